@@ -1,0 +1,30 @@
+"""Settings as flags."""
+
+import argparse
+from typing import get_args, get_type_hints
+
+from citetide.settings import Settings, variable
+
+MODELLING = ("classifier", "taxonomy", "area_threshold", "mm_groups", "mm_group_size")
+
+
+def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
+    hints, defaults = get_type_hints(Settings, include_extras=True), Settings()
+    for name in names:
+        kind, meta = get_args(hints[name])
+        choices = [choice for choice in get_args(kind) if isinstance(choice, str)] or None
+        default = f", default {getattr(defaults, name)}" if getattr(defaults, name) else ""
+        text = f"{meta.description} [{variable(name)}{default}]"
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            dest=f"setting_{name}",
+            choices=choices,
+            help=text,
+            metavar=None if choices else name.rpartition("_")[2].upper(),
+        )
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    """The environment's settings, under those given as flags."""
+    given = {name.removeprefix("setting_"): value for name, value in vars(args).items() if name.startswith("setting_")}
+    return Settings.load(**given)

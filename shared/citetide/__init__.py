@@ -1,0 +1,1 @@
+"""Forecasts how often papers will be cited."""

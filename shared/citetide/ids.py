@@ -1,0 +1,45 @@
+"""One spelling for each identifier."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from citetide.errors import InvalidEventError
+
+MAX_ID_LENGTH = 512
+
+_SPELLING = re.compile(
+    r"""(?:doi:\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2f).+)
+      | (?:openalex:|(?:https?://)?(?:api\.)?openalex\.org/(?:works/)?)(?P<openalex>w\d+)/?
+      | (?:arxiv:\s*|(?:https?://)?(?:www\.|export\.)?arxiv\.org/(?:abs|pdf)/)?
+        (?P<arxiv>\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?(?:\.pdf)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Lines of ids that are certainly canonical: a plain word, a lower-case DOI, an arXiv id without a version.
+_CANONICAL_LINES = re.compile(
+    r"(?:(?:[0-9A-Za-z_-]{1,99}+|10\.[0-9]{4,9}+/[!-@\[-~]{1,400}+|[0-9]{4}\.[0-9]{4,5}+|[a-z-]{1,20}+/[0-9]{7})\n)*+"
+)
+
+
+def canonical_id(raw: str | int) -> str:
+    """A DOI bare and in lower case, an OpenAlex id without its URL, an arXiv id without prefix or version."""
+    text = str(raw).strip()
+    if not text or len(text) > MAX_ID_LENGTH:
+        raise InvalidEventError("id", f"an id has 1 to {MAX_ID_LENGTH} characters, and {text[:40]!r} has {len(text)}")
+    if text.isalnum() or not (found := _SPELLING.fullmatch(text)):
+        return text
+    if doi := found["doi"]:
+        return (unquote(doi).strip() if found["link"] else doi).lower()
+    return found["arxiv"] or found["openalex"].upper()
+
+
+def canonical_ids(raw: Sequence[str | int | None]) -> list[str]:
+    """The canonical ids of a reference list, without its blanks. One match clears a list that needs no change."""
+    try:
+        lines = "\n".join(raw) + "\n"  # type: ignore[arg-type]
+    except TypeError:
+        pass
+    else:
+        if _CANONICAL_LINES.fullmatch(lines) and lines.count("\n") == len(raw):
+            return list(raw)  # type: ignore[arg-type]
+    return [canonical_id(one) for one in raw if one is not None and str(one).strip()]

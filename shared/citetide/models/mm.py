@@ -1,0 +1,157 @@
+"""MM: one regression on early citations for each area, k, group and horizon."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citetide.arrays import pack, positions, unpack
+from citetide.histories import Histories
+from citetide.models.base import ALWAYS, Batch, Floats, Forecasts, Model, Scene
+
+WINDOW = 6  # past k = 5, the latest six years are used
+AGES = WINDOW + 2  # k = -1, 0..5, and older
+YEARS_LEARNED = 10  # each horizon learns from the latest ten year-ends whose outcome is known
+MOST_ROWS = 100_000  # of one age at one year-end; more are thinned evenly
+LEAST_ROWS = 20  # a regression with fewer borrows from a pooled one
+YOUNGEST_LENDER = 3  # the age (k = 2) from which older papers may borrow; earlier ones are still growing
+POOLED = -1
+
+
+@dataclass
+class Examples:
+    """Papers of one age at past year-ends: c_k..c_0, their total, and what followed (NaN where not yet known)."""
+
+    counts: Floats
+    total: Floats
+    area: NDArray[np.int32]
+    outcome: Floats
+
+    def __getitem__(self, which: NDArray[np.bool_]) -> "Examples":
+        return Examples(self.counts[which], self.total[which], self.area[which], self.outcome[which])
+
+
+def group_bounds(totals: Floats, groups: int, size: int) -> list[float]:
+    """The highest total of each group but the last: walk cc(0), cc(1), ... and close a group at `size` papers."""
+    values, papers = np.unique(totals, return_counts=True)
+    bounds: list[float] = []
+    held = 0
+    for value, more in zip(values[:-1].tolist(), papers.tolist(), strict=False):
+        held += more
+        if held >= size and len(bounds) < groups - 1:
+            bounds.append(value)
+            held = 0
+    return bounds
+
+
+def least_squares(counts: Floats, outcome: Floats) -> Floats:
+    """Equation 6, c'_t = w_0 c_0 + ... + w_m c_m + b, as (w, b). Collinear counts get the smallest w."""
+    centre, level = counts.mean(0), outcome.mean()
+    w = np.linalg.lstsq(counts - centre, outcome - level, rcond=1e-9)[0]
+    return np.append(w, level - centre @ w)
+
+
+def age_class(k: NDArray[np.integer]) -> NDArray[np.integer]:
+    return np.clip(k + 1, 0, AGES - 1)
+
+
+def examples_by_age(scene: Scene) -> Iterator[Examples]:
+    """For each age class in turn, what MM may learn from."""
+    histories, as_of, steps = scene.corpus.histories, scene.clock.as_of, np.array(scene.horizons)
+    for age in range(AGES):
+        parts = [(np.empty((0, WINDOW)), np.empty(0), np.empty(0, np.int32), np.empty((0, len(steps))))]
+        for end in range(as_of - steps[-1] - YEARS_LEARNED + 1, as_of):
+            rows = np.flatnonzero((age_class(end - histories.year) == age) & (histories.year <= end + 1))
+            if not rows.size:
+                continue
+            rows = rows[:: -(-rows.size // MOST_ROWS)]
+            some = histories[rows]
+            outcome = some.yearly(end + 1, end + steps[-1]).cumsum(1, dtype=np.float64)[:, steps - 1]
+            known = np.column_stack([some.known(end - WINDOW + 1, end + h) for h in steps])
+            known &= (end + steps <= as_of) & (end + steps > as_of - YEARS_LEARNED)
+            counts = some.recent(end, WINDOW).astype(np.float64)
+            parts.append((counts, counts.sum(1), scene.area[rows], np.where(known, outcome, np.nan)))
+        yield Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+class MM(Model):
+    """`bounds` is areas by ages by groups, and `w` adds horizons and coefficients. The last area is the pooled one."""
+
+    name = "mm"
+    uses_neighbours = False
+    by_area = True
+
+    @property
+    def most_groups(self) -> int:
+        return self.settings.mm_groups
+
+    def fit(self, scene: Scene) -> None:
+        closed = scene.area[scene.corpus.histories.year <= scene.clock.as_of]
+        areas = np.unique(closed[closed >= 0]).tolist() if self.by_area else []
+        areas.sort(key=scene.area_names.__getitem__)
+        shape = (len(areas) + 1, AGES, self.most_groups)
+        bounds = np.full(shape, np.inf)
+        w = np.full((*shape, len(scene.horizons), WINDOW + 1), np.nan)
+        for age, examples in enumerate(examples_by_age(scene)):
+            self._fit_groups(examples, bounds[POOLED, age], w[POOLED, age])
+            for h, outcome in enumerate(examples.outcome.T):
+                lacking, known = np.isnan(w[POOLED, age, :, h, 0]), ~np.isnan(outcome)
+                if lacking[: 1 + np.isfinite(bounds[POOLED, age]).sum()].any() and known.sum() >= LEAST_ROWS:
+                    w[POOLED, age, lacking, h] = least_squares(examples.counts[known], outcome[known])
+            for place, area in enumerate(areas):
+                own = examples[examples.area == area]
+                if len(self._grouped_by(own)) >= self.settings.mm_group_size:
+                    self._fit_groups(own, bounds[place, age], w[place, age])
+                else:
+                    bounds[place, age] = bounds[POOLED, age]
+        names = [scene.area_names[area] for area in areas]
+        self.weights = {"areas": pack(names), "horizons": np.array(scene.horizons), "bounds": bounds, "w": w}
+
+    @staticmethod
+    def _grouped_by(examples: Examples) -> Floats:
+        """One grouping serves every horizon: that of the papers whose outcome is known furthest, up to three years."""
+        for h in reversed(range(ALWAYS)):
+            if (known := ~np.isnan(examples.outcome[:, h])).any():
+                return examples.total[known]
+        return examples.total[:0]
+
+    def _fit_groups(self, examples: Examples, bounds: Floats, w: Floats) -> None:
+        found = group_bounds(self._grouped_by(examples), self.most_groups, self.settings.mm_group_size)
+        bounds[: len(found)] = found
+        group = np.searchsorted(found, examples.total)
+        for g in range(len(found) + 1):
+            members = examples[group == g]
+            for h, outcome in enumerate(members.outcome.T):
+                if (known := ~np.isnan(outcome)).sum() >= LEAST_ROWS:
+                    w[g, h] = least_squares(members.counts[known], outcome[known])
+
+    def _place(self, batch: Batch) -> NDArray[np.int32]:
+        return np.append(positions(batch.area_names, unpack(self.weights["areas"])), POOLED)[batch.area]
+
+    def _group(self, place: NDArray[np.integer], age: NDArray[np.integer], total: Floats) -> NDArray[np.integer]:
+        return (self.weights["bounds"][place, age] < total[:, None]).sum(1)
+
+    def groups(self, batch: Batch, as_of: int) -> NDArray[np.integer]:
+        """Each paper's group, from 1, by its counts through the year `as_of`."""
+        total = batch.histories.recent(as_of, WINDOW).sum(1)
+        return self._group(self._place(batch), age_class(batch.histories.k(as_of)), total) + 1
+
+    def predict(self, batch: Batch) -> Forecasts:
+        histories, as_of = batch.histories, batch.clock.as_of
+        place, age = self._place(batch), age_class(histories.k(as_of))
+        mean = self._regress(histories, as_of, place, age)
+        pooled = np.full_like(place, POOLED)
+        for lender in range(AGES - 1, -1, -1):
+            lacking = np.isnan(mean).any(1) & ((age == lender) | ((age > lender) & (lender >= YOUNGEST_LENDER)))
+            if (rows := np.flatnonzero(lacking)).size:
+                lent = self._regress(histories[rows], as_of, pooled[rows], np.full(rows.size, lender))
+                mean[rows] = np.where(np.isnan(mean[rows]), lent, mean[rows])
+        return Forecasts(tuple(self.weights["horizons"].tolist()), mean)
+
+    def _regress(
+        self, histories: Histories, as_of: int, place: NDArray[np.integer], age: NDArray[np.integer]
+    ) -> Floats:
+        counts = histories.recent(as_of, WINDOW) * (np.arange(WINDOW) < age[:, None])
+        w = self.weights["w"][place, age, self._group(place, age, counts.sum(1))]
+        return np.einsum("nhc,nc->nh", w[..., :WINDOW], counts) + w[..., WINDOW]
