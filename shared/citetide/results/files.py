@@ -1,0 +1,74 @@
+"""The files that `run` and `export` write."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import msgspec
+
+from citetide.errors import CitetideError
+from citetide.records import Dossier, Forecast, Rejection
+from citetide.results.catalog import Overview
+from citetide.results.page import render_page
+from citetide.results.ranking import Ranking
+from citetide.results.report import Selection
+
+PAPERS, FORECASTS, REJECTED = "papers.jsonl", "forecasts.jsonl", "rejected.jsonl"
+RANKING, REPORT = "ranking.csv", "report.html"
+FILES = (PAPERS, FORECASTS, REJECTED, RANKING, REPORT)
+
+_lines = msgspec.json.Encoder().encode_lines
+
+
+class ResultWriter:
+    """A context manager. The files in `out` are replaced only once all the new ones are complete.
+
+    `overview` is read at the end, so a caller that learns it late may set it until then.
+    """
+
+    def __init__(self, out: Path, overview: Overview) -> None:
+        self.out = out
+        self.overview = overview
+
+    def __enter__(self) -> Self:
+        if self.out.exists() and not self.out.is_dir():
+            raise CitetideError(f"{self.out} is a file; name a folder for the results")
+        if blocked := [name for name in FILES if (self.out / name).is_dir()]:
+            raise CitetideError(f"{self.out / blocked[0]} is a folder; move it, or write the results elsewhere")
+        self.out.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            self._draft = Path(stack.enter_context(TemporaryDirectory(prefix=".partial-", dir=self.out)))
+            self._logs = {
+                name: stack.enter_context((self._draft / name).open("wb")) for name in (PAPERS, FORECASTS, REJECTED)
+            }
+            self._ranking = Ranking(stack.enter_context((self._draft / "rows").open("w+b", buffering=0)))
+            self._selection = Selection()
+            self._cleanup = stack.pop_all()
+        return self
+
+    def add_past(self, forecasts: Sequence[Forecast]) -> None:
+        """Forecasts of earlier year-ends. They come before any `add`, so that a paper's last line is its latest."""
+        self._logs[FORECASTS].write(_lines(forecasts))
+
+    def add(self, dossiers: Sequence[Dossier]) -> None:
+        """The latest state of some papers, each given once."""
+        self._logs[PAPERS].write(_lines([dossier.history for dossier in dossiers]))
+        self._logs[FORECASTS].write(_lines([one for dossier in dossiers for one in dossier.forecasts.values()]))
+        self._ranking.add(dossiers)
+        self._selection.add(dossiers)
+
+    def reject(self, rejections: Iterable[Rejection]) -> None:
+        self._logs[REJECTED].write(_lines(rejections))
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._cleanup:
+            if failure:
+                return
+            for log in self._logs.values():
+                log.close()
+            self._ranking.write(self._draft / RANKING)
+            (self._draft / REPORT).write_bytes(render_page(self._selection.report(self.overview)))
+            for name in FILES:
+                (self._draft / name).replace(self.out / name)
