@@ -1,0 +1,128 @@
+"""A child process that can be stopped, killed and started again. Its files are logs/NAME.log and locks/NAME."""
+
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from citetide.errors import CitetideError
+from citetide_services.local import locks
+
+START_SECONDS = 900  # generous: a large Redis or Kafka reads its whole log first
+STOP_SECONDS = 30
+POLL_SECONDS = 0.1
+
+
+def log_of(folder: Path, name: str) -> Path:
+    return folder / "logs" / f"{name}.log"
+
+
+def lock_of(folder: Path, name: str) -> Path:
+    return folder / "locks" / name
+
+
+def failure(folder: Path, name: str, problem: str) -> CitetideError:
+    """An error that shows the end of the process's log."""
+    log = log_of(folder, name)
+    lines = [line for line in _read(log, max(0, log.stat().st_size - 20_000)).splitlines() if line[:1] != "\t"]
+    return CitetideError("\n  ".join([f"{name} {problem}. {log} ends:", *lines[-8:]]))
+
+
+def _read(log: Path, start: int) -> str:
+    with log.open("rb") as file:
+        file.seek(start)
+        return file.read().decode(errors="replace")
+
+
+class Process:
+    ready_line = ""  # what it logs once it serves; unlike a request, this works under any TLS or password
+
+    def __init__(
+        self, name: str, folder: Path, command: Sequence[str] = (), environment: Mapping[str, str] | None = None
+    ) -> None:
+        self.name = name
+        self.folder = folder.resolve()
+        self.log = log_of(self.folder, name)
+        self._command = command
+        self._environment = environment
+        self._child: subprocess.Popen[bytes] | None = None
+        self._log_start = 0
+
+    def prepare(self) -> Sequence[str]:
+        """Write what the process needs, and return its command."""
+        return self._command
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child and self.running else None
+
+    @property
+    def exit_status(self) -> int | None:
+        return self._child.poll() if self._child else None
+
+    def launch(self) -> None:
+        """Start it, without waiting."""
+        if self.running:
+            return
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        command = self.prepare()
+        path = lock_of(self.folder, self.name)
+        path.unlink(missing_ok=True)  # a fork of the last run, such as Redis's log rewriter, may hold the old one
+        with locks.take(path) as lock, self.log.open("ab") as log:
+            self._log_start = log.tell()
+            self._child = subprocess.Popen(
+                command,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[lock.fileno()],
+            )
+
+    def is_ready(self) -> bool:
+        return self.running and self.ready_line in _read(self.log, self._log_start)
+
+    def start(self) -> Self:
+        """Start it, or start it again with the same ports and data, and wait until it serves."""
+        self.launch()
+        deadline = time.monotonic() + START_SECONDS
+        while not self.is_ready():
+            if not self.running:
+                raise failure(self.folder, self.name, f"exited with status {self.exit_status}")
+            if time.monotonic() > deadline:
+                self.kill()
+                raise failure(self.folder, self.name, f"was not ready after {START_SECONDS} seconds")
+            time.sleep(POLL_SECONDS)
+        return self
+
+    def stop(self) -> None:
+        stop_together([self])
+
+    def kill(self) -> None:
+        """End it as a crash would."""
+        if self._child:
+            self._child.kill()
+            self._child.wait()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
+
+
+def stop_together(processes: Sequence[Process]) -> None:
+    """Ask them all to end, and kill those that have not after STOP_SECONDS."""
+    for process in processes:
+        if process._child:
+            process._child.terminate()
+    deadline = time.monotonic() + STOP_SECONDS
+    while any(process.running for process in processes) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    for process in processes:
+        process.kill()
