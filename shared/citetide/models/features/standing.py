@@ -1,0 +1,79 @@
+"""The standing of authors, venues and areas at the end of a year."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from citetide.histories import Histories
+from citetide.models.base import Scene
+
+MOST_PAPERS = 1000  # of an author in one year; more means that the name stands for many people
+RECENT_YEARS = 3
+
+Table = NDArray[np.float32]
+
+
+class Standing(IntEnum):
+    """The columns of a table that has a row for each author, venue or area."""
+
+    PAPERS = 0
+    CITATIONS = 1
+    H_INDEX = 2
+    RECENT_PAPERS = 3  # those of the last three years
+    RECENT_CITATIONS = 4  # what those papers received in the last year
+    NEW_PAPERS = 5  # those of the last year
+
+
+def h_index(group: NDArray[np.integer], citations: NDArray[np.floating], groups: int) -> NDArray[np.integer]:
+    """For each group, the largest h such that h of its papers have h citations. The arrays have a place a paper."""
+    top = np.iinfo(np.int32).max
+    ranked = np.sort(group.astype(np.int64) << 32 | top - np.minimum(citations, top).astype(np.int64))
+    size = np.bincount(group, minlength=groups)
+    rank = np.arange(len(ranked)) - np.repeat(np.cumsum(size) - size, size)
+    return np.bincount(ranked[top - (ranked & top) > rank] >> 32, minlength=groups)
+
+
+def contributions(histories: Histories, as_of: int) -> Table:
+    """What each paper adds to a standing. The h-index is no sum, so its column is zero."""
+    k = histories.k(as_of)
+    recent = (k >= 0) & (k < RECENT_YEARS)
+    table = np.zeros((len(histories), len(Standing)), np.float32)
+    table[:, Standing.PAPERS] = k >= 0
+    table[:, Standing.CITATIONS] = histories.between(0, as_of)
+    table[:, Standing.RECENT_PAPERS] = recent
+    table[:, Standing.RECENT_CITATIONS] = recent * histories.between(as_of, as_of)
+    table[:, Standing.NEW_PAPERS] = k == 0
+    return table
+
+
+def standing(members: csr_array, added: Table) -> Table:
+    """A row for each column of `members`, which is papers by groups. `added` is the papers' `contributions`."""
+    table = members.T @ added
+    citations = np.repeat(added[:, Standing.CITATIONS], np.diff(members.indptr))
+    cited = citations > 0
+    table[:, Standing.H_INDEX] = h_index(members.indices[cited], citations[cited], members.shape[1])
+    return table
+
+
+def membership(code: NDArray[np.integer], groups: int) -> csr_array:
+    """Papers by groups, from each paper's one group or -1."""
+    ends = np.concatenate([[0], np.cumsum(code >= 0)])
+    return csr_array((np.ones(ends[-1], np.float32), code[code >= 0], ends), shape=(len(code), groups))
+
+
+def author_standing(scene: Scene, added: Table, as_of: int) -> Table:
+    """A row for each author of `corpus.authorship`; NaN for one who has had over 1,000 papers in a closed year."""
+    table = standing(scene.corpus.authorship[0], added)
+    table[scene.shared("implausible authors", lambda: _implausible_since(scene)) <= as_of] = np.nan
+    return table
+
+
+def _implausible_since(scene: Scene) -> NDArray[np.floating]:
+    """The first year in which each author had too many papers, or infinity."""
+    year = scene.corpus.histories.year
+    output = (membership(year, year.max(initial=0) + 1).T @ scene.corpus.authorship[0]).tocoo()
+    since = np.full(output.shape[1], np.inf)
+    np.minimum.at(since, output.col[output.data > MOST_PAPERS], output.row[output.data > MOST_PAPERS])
+    return since
