@@ -56,6 +56,7 @@ class Scene:
     clock: Clock
     area: NDArray[np.int32]  # a place in `area_names`, or -1
     area_names: list[str]
+    hidden: NDArray[np.bool_] | None = None  # papers whose outcomes a backtest keeps from the fit
     _shared: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def batch(self, rows: Rows = slice(None)) -> Batch:
@@ -65,7 +66,13 @@ class Scene:
     def until(self, clock: Clock) -> "Scene":
         """The scene of an earlier day, with today's areas."""
         day = int(f"{clock.day:%Y%m%d}")
-        return Scene(self.corpus.until(day), clock, self.area[self.corpus.histories.published <= day], self.area_names)
+        kept = self.corpus.histories.published <= day
+        return Scene(self.corpus.until(day), clock, self.area[kept], self.area_names, ~self.teaches[kept])
+
+    @cached_property
+    def teaches(self) -> NDArray[np.bool_]:
+        """The papers whose outcomes a fit may learn from."""
+        return np.ones(len(self.corpus), bool) if self.hidden is None else ~self.hidden
 
     def shared(self, key: object, compute: Callable[[], T]) -> T:
         """Something costly that several models need, computed once."""

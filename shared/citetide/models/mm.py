@@ -27,9 +27,11 @@ class Examples:
     total: Floats
     area: NDArray[np.int32]
     outcome: Floats
+    row: NDArray[np.integer]  # in the scene's corpus
+    end: NDArray[np.integer]  # the year that had just closed
 
-    def __getitem__(self, which: NDArray[np.bool_]) -> "Examples":
-        return Examples(self.counts[which], self.total[which], self.area[which], self.outcome[which])
+    def __getitem__(self, which: NDArray[np.bool_] | slice) -> "Examples":
+        return Examples(*(column[which] for column in vars(self).values()))
 
 
 def group_bounds(totals: Floats, groups: int, size: int) -> list[float]:
@@ -60,9 +62,11 @@ def examples_by_age(scene: Scene) -> Iterator[Examples]:
     """For each age class in turn, what MM may learn from."""
     histories, as_of, steps = scene.corpus.histories, scene.clock.as_of, np.array(scene.horizons)
     for age in range(AGES):
-        parts = [(np.empty((0, WINDOW)), np.empty(0), np.empty(0, np.int32), np.empty((0, len(steps))))]
+        none = np.empty(0, np.int32)
+        parts = [(np.empty((0, WINDOW)), np.empty(0), none, np.empty((0, len(steps))), none, none)]
         for end in range(as_of - steps[-1] - YEARS_LEARNED + 1, as_of):
-            rows = np.flatnonzero((age_class(end - histories.year) == age) & (histories.year <= end + 1))
+            of_age = (age_class(end - histories.year) == age) & (histories.year <= end + 1)
+            rows = np.flatnonzero(of_age & scene.teaches)
             if not rows.size:
                 continue
             rows = rows[:: -(-rows.size // MOST_ROWS)]
@@ -71,7 +75,8 @@ def examples_by_age(scene: Scene) -> Iterator[Examples]:
             known = np.column_stack([some.known(end - WINDOW + 1, end + h) for h in steps])
             known &= (end + steps <= as_of) & (end + steps > as_of - YEARS_LEARNED)
             counts = some.recent(end, WINDOW).astype(np.float64)
-            parts.append((counts, counts.sum(1), scene.area[rows], np.where(known, outcome, np.nan)))
+            outcome[~known] = np.nan
+            parts.append((counts, counts.sum(1), scene.area[rows], outcome, rows, np.full(rows.size, end)))
         yield Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
@@ -116,8 +121,11 @@ class MM(Model):
                 return examples.total[known]
         return examples.total[:0]
 
+    def _bounds(self, totals: Floats) -> list[float]:
+        return group_bounds(totals, self.most_groups, self.settings.mm_group_size)
+
     def _fit_groups(self, examples: Examples, bounds: Floats, w: Floats) -> None:
-        found = group_bounds(self._grouped_by(examples), self.most_groups, self.settings.mm_group_size)
+        found = self._bounds(self._grouped_by(examples))
         bounds[: len(found)] = found
         group = np.searchsorted(found, examples.total)
         for g in range(len(found) + 1):

@@ -1,0 +1,1 @@
+"""How good forecasts are. Nothing is imported here, so that `metrics` costs only numpy."""

@@ -1,0 +1,77 @@
+"""Least squares on early citations, with and without the venue's impact factor (Abramo et al. 2019)."""
+
+import numpy as np
+
+from citetide.arrays import positions
+from citetide.corpus import Corpus, venue_key
+from citetide.models.base import Batch, Floats, Scene
+from citetide.models.baselines.early import PerAge, Regression, shared_examples
+from citetide.models.mm import WINDOW, least_squares
+
+
+def impact_factors(corpus: Corpus, year: int) -> Floats:
+    """Each venue's citations in `year` per paper of the two years before.
+
+    The last figure is the whole corpus's. It serves papers with no venue, and venues with no such papers.
+    """
+    venue, keys = corpus.venues
+    citable = np.flatnonzero((corpus.histories.year < year) & (corpus.histories.year >= year - 2))
+    cited = corpus.histories[citable].between(year, year)
+    papers, citations = (np.bincount(venue[citable] + 1, weights, len(keys) + 1)[1:] for weights in (None, cited))
+    overall = cited.sum() / max(len(citable), 1)
+    return np.append(np.where(papers > 0, citations / np.maximum(papers, 1), overall), overall)
+
+
+class OLSRes(PerAge):
+    """On the counts. Least squares gives the same forecasts under any linear rescaling of them, so none is made."""
+
+    name = "ols-res"
+
+    def regression(self, inputs: Floats, outcome: Floats) -> Regression:
+        w = least_squares(inputs, outcome)
+        return lambda asked: asked @ w[:-1] + w[-1]
+
+
+class OLSLog(OLSRes):
+    """On log(1 + x) of inputs and outcome."""
+
+    name = "ols-log"
+
+    def regression(self, inputs: Floats, outcome: Floats) -> Regression:
+        linear = super().regression(np.log1p(inputs), np.log1p(outcome))
+        return lambda asked: np.expm1(linear(np.log1p(asked)))
+
+
+class WithImpactFactor(PerAge):
+    """Adds the venue's impact factor, in the year from which the forecast is made, to the inputs."""
+
+    uses_neighbours = True  # a newcomer's venue comes with its neighbours
+    predictors = WINDOW + 1
+
+    def fit(self, scene: Scene) -> None:
+        by_age, venue = shared_examples(scene), scene.corpus.venues[0]
+        impacts = [np.empty(len(examples.row)) for examples in by_age]
+        for year in np.unique(np.concatenate([examples.end for examples in by_age])).tolist():
+            factors = impact_factors(scene.corpus, year)
+            for examples, impact in zip(by_age, impacts, strict=True):
+                impact[examples.end == year] = factors[venue[examples.row[examples.end == year]]]
+        pairs = zip(by_age, impacts, strict=True)
+        self.learn(scene.horizons, [(np.column_stack([one.counts, impact]), one.outcome) for one, impact in pairs])
+
+    def survey(self, scene: Scene) -> None:
+        self._venue, self._keys = scene.corpus.venues
+        self._factors = impact_factors(scene.corpus, scene.clock.as_of)
+
+    def inputs(self, batch: Batch) -> Floats:
+        venue = np.append(self._venue, -1)[batch.row]
+        named = (venue_key(one.paper.venue) if one.paper.venue else None for one in batch.newcomers)
+        venue[batch.row < 0] = positions(named, self._keys)
+        return np.column_stack([super().inputs(batch), self._factors[venue]])
+
+
+class OLS2Res(WithImpactFactor, OLSRes):
+    name = "ols2-res"
+
+
+class OLS2Log(WithImpactFactor, OLSLog):
+    name = "ols2-log"
