@@ -1,0 +1,1 @@
+"""Which research area a paper belongs to."""
