@@ -25,7 +25,8 @@ def lock_of(folder: Path, name: str) -> Path:
 def failure(folder: Path, name: str, problem: str) -> CitetideError:
     """An error that shows the end of the process's log."""
     log = log_of(folder, name)
-    lines = [line for line in _read(log, max(0, log.stat().st_size - 20_000)).splitlines() if line[:1] != "\t"]
+    end = _read(log, max(0, log.stat().st_size - 20_000))
+    lines = [line for line in end.splitlines() if not line.startswith("\t")]  # less Java's stack frames
     return CitetideError("\n  ".join([f"{name} {problem}. {log} ends:", *lines[-8:]]))
 
 
@@ -73,16 +74,9 @@ class Process:
         command = self.prepare()
         path = lock_of(self.folder, self.name)
         path.unlink(missing_ok=True)  # a fork of the last run, such as Redis's log rewriter, may hold the old one
-        with locks.take(path) as lock, self.log.open("ab") as log:
-            self._log_start = log.tell()
-            self._child = subprocess.Popen(
-                command,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=[lock.fileno()],
-            )
+        self._log_start = self.log.stat().st_size if self.log.exists() else 0
+        with locks.take(path) as lock:
+            self._child = locks.hand_over(lock, command, self.log, self._environment)
 
     def is_ready(self) -> bool:
         return self.running and self.ready_line in _read(self.log, self._log_start)

@@ -1,0 +1,90 @@
+"""The parent of a local stack's processes. It starts those on the roster, and starts again any that exits."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from citetide.errors import CitetideError
+from citetide.settings import variable
+from citetide_services.local.kafka_server import KafkaServer
+from citetide_services.local.ports import LOOPBACK
+from citetide_services.local.process import Process, stop_together
+from citetide_services.local.redis_server import RedisServer
+from citetide_services.local.roster import Member, Roster
+
+PYTHON = (sys.executable, "-P", "-m")  # -P: a redis.py in the user's folder must not shadow the package
+LONGEST_PAUSE = 30.0
+log = logging.getLogger(__name__)
+
+
+class Watch:
+    """Restarts one process, after a pause that doubles while the process keeps failing soon after its start."""
+
+    def __init__(self, process: Process, member: Member) -> None:
+        self.process = process
+        self.member = member
+        self._pause = 0.0
+        self._launched = 0.0
+        self._due: float | None = 0.0
+
+    def tend(self, now: float) -> bool:
+        """Whether the member's entry changed."""
+        if self._due is None and not self.process.running:
+            self.member.pid = None
+            self.member.exits += 1
+            was_steady = now - self._launched > 2 * LONGEST_PAUSE
+            self._pause = 0.5 if was_steady else min(LONGEST_PAUSE, max(0.5, 2 * self._pause))
+            self._due = now + self._pause
+            log.warning(
+                "%s exited with status %s; next start in %g s", self.process.name, self.process.exit_status, self._pause
+            )
+            return True
+        if self._due is not None and now >= self._due:
+            self.process.launch()
+            self.member.pid = self.process.pid
+            self._launched, self._due = now, None
+            return True
+        return False
+
+
+def supervise(folder: Path) -> None:
+    roster = Roster.read(folder)
+    members = roster.members
+    servers = [
+        RedisServer(folder, port=members["redis"].port),
+        KafkaServer(folder, port=members["kafka"].port, controller_port=roster.controller_port),
+    ]
+    services = [_service(name, folder, members[name].port) for name in roster.services]
+    watches = [Watch(process, members[process.name]) for process in (*servers, *services)]
+    try:
+        for server in servers:
+            server.start()
+        while True:
+            changed = [watch.tend(time.monotonic()) for watch in watches]
+            if any(changed):
+                roster.write(folder)
+            time.sleep(0.25)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        stop_together(services)  # first, so that they can finish their batches and commit
+        stop_together(servers)
+        for member in members.values():
+            member.pid = None
+        roster.write(folder)
+
+
+def _service(name: str, folder: Path, port: int) -> Process:
+    environment = os.environ | {variable("host"): LOOPBACK, variable("port"): str(port)}
+    return Process(name, folder, [*PYTHON, "citetide_services", "service", name], environment)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        supervise(Path(sys.argv[1]))
+    except CitetideError as error:
+        sys.exit(str(error))
