@@ -1,1 +1,15 @@
 """Which research area a paper belongs to."""
+
+from citetide.areas.ibl import IBL
+from citetide.areas.placements import Placements
+from citetide.areas.taxonomy import Taxonomy
+from citetide.arrays import Arrays
+from citetide.settings import Settings
+
+__all__ = ["Classifier", "Placements", "Taxonomy", "new_classifier"]
+
+Classifier = IBL  # the learned classifier builds on IBL, and is IBL where it has too little to learn from
+
+
+def new_classifier(settings: Settings, taxonomy: Taxonomy, weights: Arrays | None = None) -> Classifier:
+    return IBL(settings, taxonomy, weights)

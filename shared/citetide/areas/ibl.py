@@ -1,0 +1,128 @@
+"""IBL, instance-based learning: a paper's area by its text, its references to seeds and its citations from seeds."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from citetide.areas.bm25 import Floats, Index, similarity
+from citetide.areas.placements import Placements
+from citetide.areas.seeds import Ints, Seeds
+from citetide.areas.taxonomy import Taxonomy
+from citetide.arrays import Arrays, pack, positions, unpack
+from citetide.corpus import Corpus
+from citetide.progress import task
+from citetide.settings import Settings
+from citetide.terms import terms_of
+
+SIGNALS = ("text", "references", "citations")
+LEAST_SEEDS = 30  # to fit anything
+LEAST_WEIGHT = 1e-3  # so that a paper whose only evidence is a weak signal still gets an area
+CELLS = 1_000_000  # papers times areas that are scored at once
+
+# From rows to their scores (papers by areas) and their signals (papers by areas by SIGNALS).
+Scorer = Callable[[Ints], tuple[Floats, Floats]]
+
+
+class IBL:
+    """A paper's result depends only on `weights`, on its own fields and on those of its direct neighbours."""
+
+    def __init__(self, settings: Settings, taxonomy: Taxonomy, weights: Arrays | None = None) -> None:
+        self.settings, self.taxonomy = settings, taxonomy
+        self.weights: Arrays = weights or {}
+
+    def fit(self, corpus: Corpus) -> None:
+        """Set `weights`. No text is read where there are no seeds, or nothing but seeds."""
+        seeds = Seeds.find(corpus, self.taxonomy)
+        self.weights = {"areas": pack(seeds.names), "beta": fit_beta(None, None)}
+        vars(self).pop("_term_places", None)
+        if 0 < len(seeds.rows) < len(corpus):
+            terms = terms_of(corpus)
+            with task("Learning areas from seeds"):
+                index = Index.build(terms.counts, seeds)
+                used = np.flatnonzero(index.holders)
+                folded = index.folded[used]
+                self.weights |= {
+                    "terms": pack([terms.names[term] for term in used.tolist()]),
+                    "folded.data": folded.data.astype(np.float32),
+                    "folded.indices": folded.indices,
+                    "folded.indptr": folded.indptr,
+                }
+                self._learn(corpus, index)
+
+    def _learn(self, corpus: Corpus, index: Index) -> None:
+        rows = index.seeds.sample(CELLS // len(index.seeds.names))
+        self.weights["beta"] = fit_beta(seed_signals(corpus, index, rows), index.seeds.area[rows])
+
+    def classify(self, corpus: Corpus, rows: Ints | Sequence[int] | None = None) -> Placements:
+        """The placements of `rows`, in their order, or of every paper."""
+        rows = np.arange(len(corpus)) if rows is None else np.asarray(rows, np.intp)
+        seeds = Seeds.find(corpus, self.taxonomy)
+        learned = unpack(self.weights["areas"]) if self.weights else []
+        names = sorted({*learned, *seeds.names})
+        given = np.array([bool(corpus.papers[row].area) for row in rows.tolist()], bool)
+        placements = Placements.of_seeds(seeds.among(names).area[rows], names, given)
+        unplaced = np.flatnonzero(placements.area < 0)
+        if learned and len(unplaced):
+            scorer, step = self._scorer(corpus, seeds.among(learned)), max(CELLS // len(learned), 1)
+            with task("Giving papers their areas", len(unplaced)) as advance:
+                for start in range(0, len(unplaced), step):
+                    some = unplaced[start : start + step]
+                    placements.place(some, positions(learned, names), *scorer(rows[some]), self.settings.area_threshold)
+                    advance(len(some))
+        return placements
+
+    def _scorer(self, corpus: Corpus, seeds: Seeds) -> Scorer:
+        counts, folded = self._text(corpus, len(seeds.names))
+        cites, cited_by = seed_links(corpus, seeds)
+
+        def score(rows: Ints) -> tuple[Floats, Floats]:
+            signals = normalised(similarity(counts[rows], folded), cites[rows], cited_by[rows])
+            return signals @ self.weights["beta"], signals  # equation 5
+
+        return score
+
+    def _text(self, corpus: Corpus, areas: int) -> tuple[csr_array, csr_array]:
+        """The corpus's counts, and the folded index by the corpus's own terms."""
+        if not self._term_places:
+            return csr_array((len(corpus), 0)), csr_array((0, areas))
+        terms, unknown = terms_of(corpus), len(self._term_places)
+        data, indices, ends = (self.weights[f"folded.{part}"] for part in ("data", "indices", "indptr"))
+        folded = csr_array((data, indices, np.append(ends, ends[-1])), shape=(unknown + 1, areas))
+        return terms.counts, folded[np.array([self._term_places.get(name, unknown) for name in terms.names], np.intp)]
+
+    @cached_property
+    def _term_places(self) -> dict[str, int]:
+        return {name: n for n, name in enumerate(unpack(self.weights["terms"]))} if "terms" in self.weights else {}
+
+
+def seed_links(corpus: Corpus, seeds: Seeds) -> tuple[csr_array, csr_array]:
+    """citingNum(p, a) and citedNum(p, a): the seeds of each area that a paper cites, and that cite it."""
+    return corpus.references @ seeds.membership, (seeds.membership.T.tocsr() @ corpus.references).T.tocsr()
+
+
+def normalised(text: Floats, cites: csr_array, cited_by: csr_array) -> Floats:
+    """Equation 4, for each signal: an area's share of the sum over all areas. Papers by areas by SIGNALS."""
+    signals = [text, cites.toarray(), cited_by.toarray()]
+    return np.dstack([signal / np.maximum(signal.sum(axis=1, keepdims=True), 1e-30) for signal in signals])
+
+
+def seed_signals(corpus: Corpus, index: Index, rows: Ints) -> Floats:
+    """The signals of seeds, each scored without itself. A work never cites itself, so links need no correction."""
+    cites, cited_by = seed_links(corpus, index.seeds)
+    return normalised(index.similarity_without_self(rows), cites[rows], cited_by[rows])
+
+
+def fit_beta(signals: Floats | None, area: Ints | None) -> Floats:
+    """The weights of equation 5, by least squares against 1 for a paper's area and 0 for the others.
+
+    They are kept positive and scaled to sum to 1, so that scores are shares and one threshold suits any corpus.
+    """
+    beta = np.ones(len(SIGNALS))
+    if signals is not None and area is not None and len(area) >= LEAST_SEEDS:
+        target = area[:, None] == np.arange(signals.shape[1])
+        fitted = np.linalg.lstsq(signals.reshape(-1, len(SIGNALS)), target.ravel())[0]
+        if (fitted > 0).any():
+            beta = np.maximum(fitted, LEAST_WEIGHT * fitted.max())
+    return beta / beta.sum()

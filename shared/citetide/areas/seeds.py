@@ -1,0 +1,59 @@
+"""The papers whose area is known."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from citetide.areas.taxonomy import Taxonomy
+from citetide.arrays import positions
+from citetide.corpus import Corpus
+
+Ints = NDArray[np.integer]
+
+
+@dataclass
+class Seeds:
+    area: NDArray[np.int32]  # for each paper of a corpus, a place in `names`; -1 where it is no seed
+    names: list[str]  # sorted
+
+    @classmethod
+    def find(cls, corpus: Corpus, taxonomy: Taxonomy) -> "Seeds":
+        areas = list(map(taxonomy.area_of, corpus.papers))
+        names = sorted(filter(None, set(areas)))
+        return cls(positions(areas, names), names)
+
+    def among(self, names: list[str]) -> "Seeds":
+        """The same seeds by their places in other names. Those of other areas are no seeds."""
+        return Seeds(np.append(positions(self.names, names), np.int32(-1))[self.area], names)
+
+    def without(self, rows: Ints) -> "Seeds":
+        area = self.area.copy()
+        area[rows] = -1
+        return Seeds(area, self.names)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.area >= 0)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.area[self.rows], minlength=len(self.names))
+
+    @cached_property
+    def membership(self) -> csr_array:
+        """Papers by areas: 1 where the paper is a seed of the area."""
+        ends = np.append(0, np.cumsum(self.area >= 0)).astype(np.int32)
+        arrays = np.ones(len(self.rows), np.float32), self.area[self.rows], ends
+        return csr_array(arrays, shape=(len(self.area), len(self.names)))
+
+    def sample(self, most: int) -> Ints:
+        """At most `most` rows, always the same. The largest areas are thinned first."""
+        if len(self.rows) <= most:
+            return self.rows
+        rows = np.random.default_rng(0).permutation(self.rows)
+        rows = rows[np.argsort(self.area[rows], kind="stable")]
+        turn = np.arange(len(rows)) - (np.cumsum(self.sizes) - self.sizes)[self.area[rows]]
+        return np.sort(rows[np.argsort(turn, kind="stable")[:most]])

@@ -1,0 +1,51 @@
+"""How well each of IBL's signals finds the areas of seeds that are hidden from it."""
+
+import numpy as np
+from msgspec import Struct
+
+from citetide.areas.bm25 import Floats, Index, similarity
+from citetide.areas.ibl import CELLS, LEAST_SEEDS, SIGNALS, fit_beta, normalised, seed_links, seed_signals
+from citetide.areas.seeds import Ints, Seeds
+from citetide.areas.taxonomy import Taxonomy
+from citetide.corpus import Corpus
+from citetide.terms import terms_of
+
+
+class SignalScore(Struct):
+    """A paper with no evidence counts as wrong. The F-measure is the mean over areas."""
+
+    signal: str  # text, references, citations or together
+    accuracy: float
+    f_measure: float
+    papers: int
+
+
+def cross_validate(corpus: Corpus, taxonomy: Taxonomy) -> list[SignalScore]:
+    """Two folds: each half of every area's seeds is classified from the other half. Empty with too few seeds."""
+    seeds = Seeds.find(corpus, taxonomy)
+    if len(seeds.names) < 2 or len(seeds.rows) < 2 * LEAST_SEEDS:
+        return []
+    rng, most = np.random.default_rng(0), max(CELLS // len(seeds.names), 1)
+    rows = rng.permutation(seeds.rows)
+    rows = rows[np.argsort(seeds.area[rows], kind="stable")]
+    truth, found = [], []
+    for hidden in (rows[::2], rows[1::2]):
+        index = Index.build(terms_of(corpus).counts, seeds.without(hidden))
+        taught, tested = index.seeds.sample(most), rng.permutation(hidden)[:most]
+        beta = fit_beta(seed_signals(corpus, index, taught), seeds.area[taught])
+        cites, cited_by = seed_links(corpus, index.seeds)
+        signals = normalised(similarity(index.counts[tested], index.folded), cites[tested], cited_by[tested])
+        scores: Floats = np.dstack([signals, signals @ beta])
+        truth.append(seeds.area[tested])
+        found.append(np.where(scores.any(axis=1), scores.argmax(axis=1), -1))
+    return [
+        _score(signal, np.concatenate(truth), guess)
+        for signal, guess in zip((*SIGNALS, "together"), np.concatenate(found).T, strict=True)
+    ]
+
+
+def _score(signal: str, truth: Ints, found: Ints) -> SignalScore:
+    from sklearn.metrics import f1_score
+
+    f_measure = f1_score(truth, found, labels=np.unique(truth), average="macro", zero_division=0)
+    return SignalScore(signal, float((truth == found).mean()), float(f_measure), len(truth))
