@@ -1,0 +1,83 @@
+"""What the api takes and gives. The routes and the OpenAPI document are both made from these."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from citetide.ids import MAX_ID_LENGTH
+from citetide.records import Dossier
+from citetide.results.catalog import Overview
+
+MOST_PAPERS = 500
+MOST_WAITING = 64
+WAIT_SECONDS = 10
+LINE_BYTES = 8190
+LIMITS = (
+    f"A list has up to {MOST_PAPERS} papers. A request line has up to {LINE_BYTES:,} bytes. "
+    f"Up to {MOST_WAITING} requests wait their turn, for up to {WAIT_SECONDS} seconds each."
+)
+
+Fault = Literal["bad_request", "not_found", "method", "busy", "internal", "not_fitted", "unavailable"]
+STATUS: dict[Fault, int] = {
+    "bad_request": 400,
+    "not_found": 404,
+    "method": 405,
+    "busy": 429,
+    "internal": 500,
+    "not_fitted": 503,
+    "unavailable": 503,
+}
+
+
+class Problem(Struct):
+    """Why a request failed. `error` is a fixed word; `detail` is for people."""
+
+    error: Fault
+    detail: str
+
+
+class RefusalError(Exception):
+    def __init__(self, error: Fault, detail: str) -> None:
+        super().__init__(detail)
+        self.problem = Problem(error, detail)
+
+
+class Question(Struct, forbid_unknown_fields=True):
+    """A request's parameters. An unknown one is refused, since a misspelt filter would give a wrong list."""
+
+
+class PaperQuestion(Question):
+    id: Annotated[
+        str,
+        Meta(description="Any id of the paper, in any spelling.", max_length=MAX_ID_LENGTH, pattern=r"\S"),
+    ]
+
+
+class ListQuestion(Question):
+    area: Annotated[str, Meta(description="Only papers of this area.", max_length=MAX_ID_LENGTH)] | None = None
+    year: Annotated[int, Meta(description="Only papers published in this year.", ge=1000, le=9999)] | None = None
+    limit: Annotated[int, Meta(description="The most papers to list.", ge=1, le=MOST_PAPERS)] = 20
+
+
+class Route(Struct, frozen=True):
+    name: str
+    path: str
+    summary: str
+    question: type[Question]
+    answer: Any
+
+
+ROUTES = (
+    Route("overview", "/v1/overview", "The last closed year, model versions, areas and years.", Question, Overview),
+    Route("paper", "/v1/papers/{id}", "One paper's history and forecasts.", PaperQuestion, Dossier),
+    Route(
+        "top", "/v1/top", "The papers with the highest three-year forecast, best first.", ListQuestion, list[Dossier]
+    ),
+    Route(
+        "rising",
+        "/v1/rising",
+        "The papers whose forecast yearly rate most exceeds their last closed year, best first.",
+        ListQuestion,
+        list[Dossier],
+    ),
+)

@@ -1,0 +1,195 @@
+import asyncio
+import json
+import threading
+import time
+from http.client import HTTPConnection
+
+import msgspec
+import pytest
+from openapi_schema_validator import OAS31Validator
+from openapi_spec_validator import validate
+from prometheus_client import REGISTRY
+
+from citetide.errors import CitetideError
+from citetide.records import Dossier
+from citetide_services.api.app import new_app
+from citetide_services.api.contract import RefusalError
+from citetide_services.api.desk import Desk
+from citetide_services.api.service import probed_app
+from tests.dossiers import ListCatalog, dossier, serving
+
+ODD_DOI = "10.1002/(sici)1097/a<1>;2-#?x=%41"
+PAPERS = [
+    dossier("W1", 9, ids=["10.1234/a/b", "hep-th/9711200"], history={2023: 20}),
+    dossier(ODD_DOI, 5, area="db"),
+    dossier("W3", 4, year=2020),
+    dossier("W4", 99, retracted=True),
+]
+
+
+class FailingCatalog(ListCatalog):
+    failure = None
+
+    def overview(self):
+        if self.failure:
+            raise self.failure
+        return super().overview()
+
+
+@pytest.fixture(scope="module")
+def api():
+    with serving(new_app(Desk(ListCatalog(PAPERS)))) as url:
+        yield url
+
+
+def call(api, path, method="GET"):
+    connection = HTTPConnection(api.removeprefix("http://"), timeout=10)
+    connection.request(method, path)
+    response = connection.getresponse()
+    response.body = response.read()
+    connection.close()
+    return response
+
+
+def get(api, path, method="GET"):
+    response = call(api, path, method)
+    return response.status, json.loads(response.body)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "paper"),
+    [
+        ("W1", 0),
+        ("10.1234/A/b", 0),
+        ("10.1234%2Fa%2Fb", 0),
+        ("https://doi.org/10.1234/a/b", 0),
+        ("arXiv:hep-th/9711200v3", 0),
+        ("10.1002/(sici)1097/a%3C1%3E;2-%23%3Fx=%2541", 1),
+    ],
+)
+def test_a_paper_is_found_by_any_id_in_any_spelling(api, spelling, paper):
+    assert msgspec.json.decode(call(api, f"/v1/papers/{spelling}").body, type=Dossier) == PAPERS[paper]
+
+
+@pytest.mark.parametrize(
+    ("path", "ids"),
+    [
+        ("top", ["W1", ODD_DOI, "W3"]),
+        ("rising", [ODD_DOI, "W3", "W1"]),
+        ("top?area=vision", ["W1", "W3"]),
+        ("rising?area=vision&year=2021", ["W1"]),
+        ("top?limit=1&area=&year=", ["W1"]),
+        ("top?area=none", []),
+    ],
+)
+def test_lists_follow_their_order_and_filters(api, path, ids):
+    assert [one["history"]["id"] for one in get(api, f"/v1/{path}")[1]] == ids
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "word"),
+    [
+        ("/v1/papers/W9", 404, "W9"),
+        ("/v1/papers/%ff%00", 404, "no paper"),
+        ("/v1/papers/%20", 400, "id"),
+        ("/v1/papers/" + "x" * 513, 400, "512"),
+        ("/v1/top?limit=501", 400, "500"),
+        ("/v1/top?limit=0", 400, "limit"),
+        ("/v1/top?year=soon", 400, "year"),
+        ("/v1/top?year=2020&year=2021", 400, "repeated"),
+        ("/v1/top?aera=db", 400, "aera"),
+        ("/v2/top", 404, "openapi.json"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_request_is_refused_in_json_that_names_the_cause(api, path, status, word):
+    found, problem = get(api, path)
+    assert found == status
+    assert word in problem["detail"]
+
+
+def test_nothing_can_be_written(api):
+    for method in ("POST", "PUT", "DELETE"):
+        status, problem = get(api, "/v1/papers/W1", method)
+        assert (status, problem["error"]) == (405, "method")
+
+
+@pytest.mark.parametrize("path", ["/", "/v1/top", "/missing"])
+def test_every_answer_has_the_security_headers(api, path):
+    headers = call(api, path).headers
+    assert "default-src 'none'" in headers["Content-Security-Policy"]
+    assert "unsafe" not in headers["Content-Security-Policy"]
+    assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_the_openapi_document_is_valid_and_describes_the_real_answers(api):
+    document = get(api, "/openapi.json")[1]
+    validate(document)
+    assert len(document["paths"]) == 4
+    for path, item in document["paths"].items():
+        for outcome, query in {"200": "", "default": "?unknown=1"}.items():
+            schema = item["get"]["responses"][outcome]["content"]["application/json"]["schema"]
+            answer = get(api, path.replace("{id}", "W1") + query)[1]
+            OAS31Validator(schema | {"components": document["components"]}).validate(answer)
+
+
+def test_requests_are_counted_by_route_and_never_by_id(api):
+    def counted(route):
+        return REGISTRY.get_sample_value("citetide_request_seconds_count", {"route": route, "status": "404"}) or 0
+
+    before = counted("paper"), counted("other")
+    call(api, "/v1/papers/W9")
+    call(api, "/W9")
+    assert (counted("paper"), counted("other")) == (before[0] + 1, before[1] + 1)
+
+
+def test_before_the_first_fit_it_says_so():
+    with serving(new_app(Desk(ListCatalog([])))) as api:
+        for path in ("overview", "top", "papers/W1"):
+            status, problem = get(api, f"/v1/{path}")
+            assert (status, problem["error"]) == (503, "not_fitted")
+
+
+@pytest.mark.parametrize(("failure", "status"), [(CitetideError("secret"), 503), (KeyError("secret"), 500)])
+def test_a_failure_keeps_its_cause_from_the_reader_and_the_api_recovers(failure, status):
+    catalog = FailingCatalog(PAPERS)
+    with serving(new_app(Desk(catalog))) as api:
+        catalog.failure = failure
+        found, problem = get(api, "/v1/overview")
+        assert found == status
+        assert "secret" not in problem["detail"]
+        catalog.failure = None
+        assert get(api, "/v1/overview")[1]["papers"] == 4
+
+
+def test_a_stuck_catalog_times_out_the_waiting_and_turns_away_the_rest():
+    desk, released, asked = Desk(ListCatalog([]), most_waiting=2, seconds=0.2), threading.Event(), []
+
+    async def crowd():
+        questions = [lambda _: released.wait(), asked.append, asked.append]
+        refusals = await asyncio.gather(*map(desk.ask, questions), return_exceptions=True)
+        released.set()
+        return refusals, await desk.ask(lambda _: "again")
+
+    refusals, later = asyncio.run(crowd())
+    assert all(isinstance(refusal, RefusalError) for refusal in refusals)
+    assert [refusal.problem.error for refusal in refusals] == ["unavailable", "unavailable", "busy"]
+    assert (later, asked) == ("again", [])
+
+
+def test_it_is_ready_while_the_catalog_answers_even_with_no_results():
+    def becomes(status):
+        deadline = time.monotonic() + 30
+        while call(api, "/readyz").status != status and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return call(api, "/readyz").status == status
+
+    catalog = FailingCatalog([])
+    with serving(probed_app(catalog, check_seconds=0.02)) as api:
+        assert becomes(200)
+        catalog.failure = CitetideError("Redis cannot be reached")
+        assert becomes(503)
+        assert call(api, "/healthz").status == 200
+        catalog.failure = None
+        assert becomes(200)
+        assert b"citetide_request_seconds" in call(api, "/metrics").body

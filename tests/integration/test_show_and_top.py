@@ -1,0 +1,119 @@
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+from aiohttp import web
+
+from citetide_services.api.app import new_app
+from citetide_services.api.desk import Desk
+from citetide_services.cli.asking import table
+from citetide_services.cli.main import main
+from tests.dossiers import ListCatalog, dossier, serving
+
+CONTROLS = "\x1b]0;x\x07\x9b2J\r\nfake\u202e"
+PAPERS = [
+    dossier("W1", 9, title="Deep nets", ids=["10.1234/a#b"], history={2021: 7, 2023: 20, 2024: 2}),
+    dossier("W2", 5, title=CONTROLS, authors=[CONTROLS], area=f"db{CONTROLS}", ids=[CONTROLS]),
+    dossier("W3", models=(), area=None, area_source="none", year=2010, counts_from=2022),
+]
+
+
+@pytest.fixture(scope="module")
+def api():
+    with serving(new_app(Desk(ListCatalog(PAPERS)))) as url:
+        yield url
+
+
+@pytest.fixture
+def citetide(api, capsys, monkeypatch):
+    monkeypatch.setenv("CITETIDE_API", api)
+    return lambda *argv: (main(list(argv)), *capsys.readouterr())
+
+
+def test_show_gives_the_history_and_the_models_side_by_side(citetide):
+    code, out, _ = citetide("show", "https://doi.org/10.1234/A%23B")
+    words = [line.split() for line in out.splitlines()]
+    assert (code, words[0]) == (0, ["Deep", "nets"])
+    assert ["7", "0", "20", "2"] in words
+    assert ["2026", "33.0", "30.0", "27.0", "13-54"] in words
+    assert "top 10%: 25.0%" in out
+    assert "Area: vision (from its venue)" in out
+
+
+def test_show_tells_unknown_years_from_zeros_and_needs_no_forecast(citetide):
+    _, out, _ = citetide("show", "W3")
+    assert ["?"] * 8 + ["1", "3"] in [line.split() for line in out.splitlines()]
+    assert "No model has a forecast" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "ids"),
+    [([], "W1 W2 W3"), (["--rising"], "W2 W1"), (["--area", "vision"], "W1"), (["--year", "2021", "-n", "1"], "W1")],
+)
+def test_top_lists_the_same_papers_as_a_table_and_as_json(citetide, flags, ids):
+    assert [line.split()[1] for line in citetide("top", *flags)[1].splitlines()[1:]] == ids.split()
+    assert [json.loads(line)["history"]["id"] for line in citetide("top", "--json", *flags)[1].splitlines()] == (
+        ids.split()
+    )
+
+
+@pytest.mark.parametrize("argv", [["show", "W2"], ["top"], ["show", "W2", "--json"]])
+def test_control_characters_never_reach_the_terminal(citetide, argv):
+    out = citetide(*argv)[1]
+    assert "fake" in out
+    assert not set(out) & set("\x1b\x07\x9b\r")
+    assert "\nfake" not in out
+
+
+def test_json_keeps_the_title_exactly(citetide):
+    assert json.loads(citetide("show", "W2", "--json")[1])["title"] == CONTROLS
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["show", "W9"], "no paper has the id 'W9'"),
+        (["show", " "], "an id has 1 to 512 characters"),
+        (["top", "-n", "501"], "500"),
+        (["top", "--area", "Vison"], "the nearest are vision"),
+        (["top", "--api", "127.0.0.1"], "must be a URL"),
+    ],
+)
+def test_a_mistake_gets_one_line_with_its_cause(citetide, argv, message):
+    code, out, err = citetide(*argv)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+
+
+def test_an_absent_api_is_named_with_the_cure(citetide):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        code, _, err = citetide("top", "--api", f"http://127.0.0.1:{closed.getsockname()[1]}")
+    assert code == 1
+    assert "citetide up" in err
+
+
+def test_another_server_is_not_taken_for_the_api(citetide):
+    async def greet(request):
+        return web.Response(text="<html>")
+
+    other = web.Application()
+    other.router.add_get("/v1/top", greet)
+    with serving(other) as url:
+        assert "is not citetide's api" in citetide("top", "--api", url)[2]
+        assert "status 404" in citetide("show", "W1", "--api", url)[2]
+
+
+def test_wide_characters_keep_columns_aligned_and_lines_within_the_terminal():
+    assert table([["id", "n"], ["李雷", "1"], ["a", "12345"]], "<<", room=9) == "id    n\n李雷  1\na     12…"
+
+
+def test_they_import_nothing_heavy(api):
+    script = (
+        "import sys; from citetide_services.cli.main import main;"
+        f"assert main(['show', 'W1', '--api', '{api}']) == main(['top', '--api', '{api}']) == 0;"
+        "print({'numpy', 'scipy', 'aiohttp', 'rich', 'redis', 'kafka', 'asyncio'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
