@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from citetide.errors import CitetideError
 
 SERVED_MODELS = ("mm", "gcn", "blend")  # from the plainest to the most accurate
-SECRETS = ("kafka_password", "kafka_key_password", "redis", "redis_password")
+SECRETS = ("kafka_password", "kafka_key_password", "openalex_key", "redis", "redis_password")
 
 
 def _doc(text: str, **limits: Any) -> Meta:
@@ -52,6 +52,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     redis_ca: Annotated[str | None, _doc("A PEM file of authorities to trust. Default: the system's.")] = None
     redis_prefix: Annotated[str, _doc("What Redis keys start with.", pattern=r"^[\w.-]+$")] = "ct"
 
+    openalex_url: Annotated[str, _doc("Where `fetch` finds OpenAlex's API.")] = "https://api.openalex.org"
+    openalex_key: Annotated[str | None, _doc("The OpenAlex API key that `fetch` sends.")] = None
+
     api: Annotated[str, _doc("Where `show` and `top` find the api service.")] = "http://127.0.0.1:8080"
     host: Annotated[str, _doc("The address that a service listens on.")] = "127.0.0.1"
     port: Annotated[
@@ -62,7 +65,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     stall_seconds: Annotated[float, _doc("A worker whose loop has not turned for this long fails /healthz.", gt=0)] = (
         300
     )
-    train_seconds: Annotated[float, _doc("Time between scheduled refits.", gt=0)] = 86_400
+    train_seconds: Annotated[float, _doc("Time between scheduled refits.", gt=0)] = 7 * 86_400
     kept_versions: Annotated[int, _doc("Versions of each model that are kept for rollbacks.", ge=2)] = 5
 
     @classmethod
