@@ -45,10 +45,8 @@ def named_model(name: str, settings: Settings) -> "Model":
 def model_names(asked: str) -> list[str]:
     """The models of a list such as "OLS_res,mm" or "all", in the order of `MODELS`. All must be installed."""
     names = {name.strip().replace("_", "-") for name in asked.lower().split(",")} - {""}
-    if not names:
-        raise CitetideError(f"no model was named; choose from {', '.join(MODELS)}, or all")
-    if unknown := names - {*MODELS, "all"}:
-        raise CitetideError(f"there is no model {min(unknown)!r}; choose from {', '.join(MODELS)}, or all")
+    if unknown := names - {*MODELS, "all", "none"}:
+        raise CitetideError(f"there is no model {min(unknown)!r}; choose from {', '.join(MODELS)}, all or none")
     chosen = [name for name in MODELS if name in names or "all" in names]
     if lacking := [name for name in chosen if not installed(name)]:
         raise CitetideError(

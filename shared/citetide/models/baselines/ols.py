@@ -10,16 +10,16 @@ from citetide.models.mm import WINDOW, least_squares
 
 
 def impact_factors(corpus: Corpus, year: int) -> Floats:
-    """Each venue's citations in `year` per paper of the two years before.
+    """Each venue's citations in `year` per paper of the two years before, as a multiple of the whole corpus's.
 
-    The last figure is the whole corpus's. It serves papers with no venue, and venues with no such papers.
+    Left absolute, it would stand for the calendar year. A last figure, 1, is for papers with no venue.
     """
     venue, keys = corpus.venues
     citable = np.flatnonzero((corpus.histories.year < year) & (corpus.histories.year >= year - 2))
     cited = corpus.histories[citable].between(year, year)
     papers, citations = (np.bincount(venue[citable] + 1, weights, len(keys) + 1)[1:] for weights in (None, cited))
-    overall = cited.sum() / max(len(citable), 1)
-    return np.append(np.where(papers > 0, citations / np.maximum(papers, 1), overall), overall)
+    expected = papers * cited.sum() / max(len(citable), 1)
+    return np.append(np.divide(citations, expected, out=np.ones(len(keys)), where=expected > 0), 1)
 
 
 class OLSRes(PerAge):

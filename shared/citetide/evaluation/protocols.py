@@ -1,0 +1,95 @@
+"""Ways to split a corpus into what models learn from and what they are asked. Only the split by time is honest."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citetide.clock import Clock
+from citetide.corpus import Corpus
+from citetide.evaluation.arrivals import arrivals
+from citetide.forecasting import set_scene
+from citetide.models.base import ALWAYS, LEAST_OUTCOMES, Batch, Scene
+from citetide.settings import Settings
+
+LAST_K = 5  # the first paper scores k = 0..5
+EARLIER_COHORTS = 5
+FOLDS = 10
+
+
+@dataclass
+class Round:
+    """Models fit `taught`, survey `surveyed`, and forecast each batch, whose rows in the corpus go with it."""
+
+    taught: Scene
+    surveyed: Scene
+    asked: list[tuple[Batch, NDArray[np.integer]]]
+    horizons: tuple[int, ...]  # those that are both learned and known by now
+
+
+def by_time(corpus: Corpus, as_of: int, closed: int, settings: Settings) -> Iterator[Round]:
+    """What `citetide run --as-of` would have said, and then a predictor of the next year's papers as they came."""
+    staged = set_scene(corpus, Clock.closing(as_of), settings)
+    scene = staged.scene
+    asked = [(scene.batch(), np.flatnonzero(corpus.histories.year <= as_of)), arrivals(corpus, staged)]
+    yield Round(scene, scene, asked, tuple(h for h in scene.horizons if as_of + h <= closed))
+
+
+def by_cohort(corpus: Corpus, cohort: int, closed: int, settings: Settings) -> Iterator[Round]:
+    """The first paper's: learn from five cohorts and test on the next, at each k, without papers that nobody cited."""
+    cited, year = corpus.histories.between(0, closed) > 0, corpus.histories.year
+    earlier = cited & (year < cohort) & (year >= cohort - EARLIER_COHORTS)
+    horizons = tuple(range(1, min(ALWAYS, closed - cohort) + 1))
+    latest = set_scene(corpus, Clock.closing(closed), settings).scene
+    for as_of in range(cohort, min(cohort + LAST_K, closed - horizons[-1]) + 1):
+        learned_by = as_of - 1 + horizons[-1]  # when the last of the earlier cohorts has all its outcomes at this k
+        taught = _hiding(latest.until(Clock.closing(learned_by)), ~earlier[year <= learned_by])
+        surveyed, tested = latest.until(Clock.closing(as_of)), cited & (year == cohort)
+        batch = surveyed.batch(np.flatnonzero(tested[year <= as_of]))
+        yield Round(taught, surveyed, [(batch, np.flatnonzero(tested))], horizons)
+
+
+def by_folds(corpus: Corpus, as_of: int, closed: int, settings: Settings) -> Iterator[Round]:
+    """The second paper's: each tenth of the papers is forecast by models that know what became of the other nine."""
+    learned_by = min(closed, as_of + 10)
+    latest = set_scene(corpus, Clock.closing(learned_by), settings).scene
+    surveyed, year = latest.until(Clock.closing(as_of)), corpus.histories.year
+    rows = np.flatnonzero(year <= as_of)
+    fold = np.full(len(corpus), -1)
+    fold[rows] = np.random.default_rng(0).permutation(len(rows)) % FOLDS
+    for tested in (fold == one for one in range(min(FOLDS, len(rows)))):
+        asked = surveyed.batch(np.flatnonzero(tested[rows])), np.flatnonzero(tested)
+        horizons = tuple(h for h in latest.horizons if as_of + h <= closed)
+        yield Round(_hiding(latest, tested[year <= learned_by]), surveyed, [asked], horizons)
+
+
+def _hiding(scene: Scene, hidden: NDArray[np.bool_]) -> Scene:
+    return Scene(scene.corpus, scene.clock, scene.area, scene.area_names, hidden)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    rounds: Callable[[Corpus, int, int, Settings], Iterator[Round]]
+    description: str
+    optimistic: bool = True
+
+
+PROTOCOLS = {
+    "time": Protocol(by_time, "Models see nothing after the as-of year, and uncited papers stay in.", optimistic=False),
+    "cohort": Protocol(
+        by_cohort,
+        "Models learn from the five cohorts before, into the years that are scored; uncited papers are dropped.",
+    ),
+    "ten-fold": Protocol(by_folds, "Models learn what became of nine papers in ten during the years that are scored."),
+}
+
+
+def default_years(corpus: Corpus, closed: int, protocol: str) -> list[int]:
+    """The latest year with three years of outcomes; then the latest with ten or five, if those could be learned."""
+    begun = int(np.sort(corpus.histories.year)[: 5 * LEAST_OUTCOMES][-1])  # a few stray early papers teach nothing
+    latest = min(max(closed - ALWAYS, begun + 1), closed - 1)
+    if protocol == "cohort":
+        return [min(max(closed - ALWAYS - LAST_K, begun + 1), latest)]
+    longer = [closed - h for h in (10, 5) if begun + h <= closed - h][:1]
+    return [latest, *longer] if protocol == "time" else longer or [latest]
