@@ -2,14 +2,17 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from citetide.corpus import Corpus
 from citetide.days import YEAR, day_number, share_of_year
 from citetide.errors import CitetideError
+
+if TYPE_CHECKING:
+    from citetide.corpus import Corpus
 
 CLOSING_SHARE = 0.1
 
@@ -67,7 +70,7 @@ def last_closed_year(volume: NDArray[np.int64], now: date) -> int:
     return int(np.flatnonzero(closed[: now.year]).max(initial=0)) or now.year - 1
 
 
-def read_clock(corpus: Corpus, at_least: int = 0) -> Clock:
+def read_clock(corpus: "Corpus", at_least: int = 0) -> Clock:
     """The clock that the data itself suggests. `at_least` is a year that was closed before."""
     volume = corpus.histories.volume()
     as_of = max(last_closed_year(volume, today()), at_least)

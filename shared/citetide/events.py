@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -119,6 +119,14 @@ def event_from(fields: Mapping[str, Any]) -> Event:
         return _validated(msgspec.convert(fields, _Sent, strict=False))
     except msgspec.ValidationError as error:
         raise InvalidEventError("field", str(error)) from None
+
+
+def stamps() -> Iterator[datetime]:
+    """The present, always rising: the `updated` of papers that have none, so that the later of two wins."""
+    last, tick = datetime.now(UTC), timedelta(microseconds=1)
+    while True:
+        last = max(datetime.now(UTC), last + tick)
+        yield last
 
 
 def _parse_one(data: bytes, origin: str) -> Event | Rejection:

@@ -2,16 +2,16 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from citetide.days import day_of
-from citetide.events import Citation, Event, Paper
+from citetide.events import Citation, Event, Paper, stamps
 from citetide.works import prune
 
 
@@ -25,14 +25,6 @@ class Facts:
     citing: NDArray[np.int32]
     cited: NDArray[np.int32]
     stated: NDArray[np.int32]  # the day that a citation event gave, else 0
-
-
-def stamps() -> Iterator[datetime]:
-    """Instants that rise from now: the `updated` of a file's papers that have none, so that later lines win."""
-    now, tick = datetime.now(UTC), timedelta(microseconds=1)
-    while True:
-        now += tick
-        yield now
 
 
 class Ledger:

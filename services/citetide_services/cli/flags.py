@@ -28,3 +28,19 @@ def settings_from(args: argparse.Namespace) -> Settings:
     """The environment's settings, under those given as flags."""
     given = {name.removeprefix("setting_"): value for name, value in vars(args).items() if name.startswith("setting_")}
     return Settings.load(**given)
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    from citetide.sources import FORMATS
+
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="files or folders, plain or compressed; - is standard input"
+    )
+    parser.add_argument("--format", choices=FORMATS, help="the files' format (default: recognised)")
+
+
+def add_as_of(parser: argparse.ArgumentParser) -> None:
+    text = (
+        "close the years up to here, and learn from nothing later: 2002 or 2003-06-30 (default: as the data suggests)"
+    )
+    parser.add_argument("--as-of", metavar="YEAR|DAY", help=text)

@@ -145,6 +145,12 @@ class MM(Model):
         total = batch.histories.recent(as_of, WINDOW).sum(1)
         return self._group(self._place(batch), age_class(batch.histories.k(as_of)), total) + 1
 
+    def next_groups(self, batch: Batch) -> NDArray[np.integer]:
+        """The group that each paper's running total would give it if the open year closed now."""
+        histories, as_of = batch.histories, batch.clock.as_of
+        total = histories.recent(as_of, WINDOW - 1).sum(1) + histories.between(as_of + 1, as_of + 1)
+        return self._group(self._place(batch), age_class(histories.k(as_of + 1)), total) + 1
+
     def predict(self, batch: Batch) -> Forecasts:
         histories, as_of = batch.histories, batch.clock.as_of
         place, age = self._place(batch), age_class(histories.k(as_of))

@@ -1,0 +1,60 @@
+"""One call from files or a data frame to forecasts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from typing import Any
+
+import msgspec
+
+from citetide.clock import Clock
+from citetide.forecasting import Forecaster, gather, load
+from citetide.records import Dossier, Rejection
+from citetide.settings import Settings
+from citetide.sources import read_rows
+
+
+@dataclass(repr=False)
+class Results:
+    as_of: int
+    papers: dict[str, Dossier]  # by id
+    rejections: list[Rejection]
+    summary: str
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each paper, model and horizon, ready for `pandas.DataFrame`. `year` is the horizon's."""
+        return [
+            {"paper": name, "title": paper.title, "published": paper.history.year, "area": one.area, "k": one.k}
+            | {"model": one.model, **msgspec.structs.asdict(horizon), "top10_probability": one.top10_probability}
+            for name, paper in self.papers.items()
+            for one in paper.forecasts.values()
+            for horizon in one.horizons
+        ]
+
+    def __repr__(self) -> str:
+        return f"Forecasts for {len(self.papers):,} papers as of {self.as_of}.\n{self.summary}"
+
+
+def forecast(
+    source: str | PathLike[str] | Iterable[Any],
+    *,
+    as_of: int | str | date | None = None,
+    models: str | Sequence[str] = "blend",
+    format: str | None = None,
+    **settings: Any,
+) -> Results:
+    """Forecast every paper of `source`: a path, several paths, a pandas data frame, or dicts of the events' fields.
+
+    Further keywords are settings, such as `classifier="ibl"`.
+    """
+    chosen = Settings.load(models=models if isinstance(models, str) else ",".join(models), **settings)
+    clock = None if as_of is None else Clock.parse(str(as_of))
+    if isinstance(source, str | PathLike):
+        source = [source]
+    items = source.to_dict("records") if hasattr(source, "to_dict") else list(source)
+    are_paths = items and all(isinstance(item, str | PathLike) for item in items)
+    loaded = load(items, format) if are_paths else gather(read_rows(items))
+    forecaster = Forecaster(loaded.corpus, chosen, clock)
+    papers = {paper.history.id: paper for chunk in forecaster.dossiers() for paper in chunk}
+    return Results(forecaster.scene.clock.as_of, papers, loaded.rejections, loaded.summary)
