@@ -101,7 +101,7 @@ def test_it_opens_on_the_rising_papers_and_filters_them(page, url):
 def test_a_paper_shows_its_fan_its_models_and_the_grounds_for_its_area(page, url):
     page.goto(f"{url}#paper=W1")
     expect(page.locator(".headline b")).to_have_text(["29", "+27", "87", "25%"])
-    expect(page.get_by_role("row", name="2026").get_by_role("cell")).to_have_text(["33", "30", "2713 to 54"])
+    expect(page.get_by_role("row", name="2026").get_by_role("cell")).to_have_text(["33", "30", "27", "13 to 54"])
     expect(page.get_by_role("row", name="vision").get_by_role("cell")).to_have_text(["70%", "60%", "80%", "75%"])
     expect(page.get_by_role("link", name="10.1234/a#b")).to_have_attribute("href", "https://doi.org/10.1234/a%23b")
     expect(page.locator(".chart .bar")).to_have_count(3)
@@ -144,7 +144,7 @@ def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(page, url):
     assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
     page.get_by_role("link", name="Ranking").click()
-    expect(page.locator("#ranking")).to_be_visible()
+    expect(page.locator("#papers a")).to_be_focused()
 
 
 def test_a_partial_report_says_so_and_its_lists_have_no_gaps(page, tmp_path, monkeypatch):

@@ -35,7 +35,7 @@ function showList({ by, area, year }) {
   const { papers, limit } = listed;
   const [from, to] = [overview.as_of + 1, overview.as_of + 3];
   const meaning = {
-    rising: `Forecast citations a year over ${from}–${to}, less those of ${overview.as_of}.`,
+    rising: `Forecast gain in citations a year, against ${overview.as_of}.`,
     top: forecasting() ? `Forecast citations over ${from}–${to}.` : "Citations so far. No model was run.",
   }[by];
   Object.entries({ by, area, year }).forEach(([name, value]) => (filters.elements[name].value = value ?? ""));
@@ -46,11 +46,14 @@ function showList({ by, area, year }) {
 
 function showPaper(dossier, asked) {
   const links = byId("papers").querySelectorAll("a");
+  // On a phone, the way back from a paper leads to its place in the list.
+  const left = !asked && !byId("ranking").offsetParent && byId("papers").querySelector("[aria-current]");
   listed.papers.forEach(({ history }, n) => (links[n].ariaCurrent = history.id === dossier?.history.id ? "true" : null));
   const back = el("a", { class: "back", href: address({ paper: null }) }, "← Ranking");
   byId("paper").replaceChildren(...(dossier ? [back, ...paperView(dossier, overview.day)] : []));
   document.body.classList.toggle("reading", asked);
   document.title = asked ? `${titleOf(dossier)} · citetide` : "citetide";
+  if (left) left.focus();
   if (asked && !byId("ranking").offsetParent) {
     byId("paper").focus();
     scrollTo(0, 0);

@@ -80,7 +80,7 @@ function fanChart(history, { past, now, fan, lines }, width) {
     shape("polyline", "line past", past),
     now.map(([year, total]) => svg("circle", { class: "now", cx: x(year), cy: y(total), r: 4 })),
     rule(ground),
-    label("end", FRAME.left - 6, ground, "a year"),
+    label("end", FRAME.left - 6, ground, "yearly"),
     bars,
     range(every * Math.ceil(first / every), last, every).map((year) => label("middle", x(year), ground + 17, year)),
   );

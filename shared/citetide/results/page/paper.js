@@ -27,7 +27,7 @@ function headline(dossier) {
   return el(
     "dl",
     { class: "headline" },
-    figure("Citations", count(history.citations), open ? `${count(open)} after ${history.as_of}` : `through ${history.as_of}`),
+    figure("Citations", count(history.citations), `${open ? `${count(open)} of them after` : "through"} ${history.as_of}`),
     best &&
       figure(
         `Forecast, ${history.as_of + 1}–${ahead.year}`,
@@ -48,16 +48,19 @@ function modelsSection(dossier) {
   const forecasts = forecastsOf(dossier);
   if (!forecasts.length) return section("Forecasts", aside("No model has a forecast for this paper."));
   const years = [...new Set(forecasts.flatMap(({ horizons }) => horizons.map(({ year }) => year)))].sort();
-  const cell = (horizon) => (horizon ? [count(horizon.mean), interval(horizon) && el("small", {}, interval(horizon))] : "–");
-  const rows = years.map((year) => [
-    String(year),
-    ...forecasts.map(({ horizons }) => cell(horizons.find((horizon) => horizon.year === year))),
-  ]);
+  const columns = forecasts.flatMap(({ model, horizons }) => {
+    const column = (heading, cell) => {
+      const cells = new Map(horizons.map((horizon) => [horizon.year, cell(horizon)]));
+      return { heading, cells };
+    };
+    const means = column(modelName(model), ({ mean }) => count(mean));
+    return interval(horizons[0]) ? [means, column("80% interval", interval)] : [means];
+  });
+  const rows = years.map((year) => [String(year), ...columns.map(({ cells }) => cells.get(year))]);
   const unlearned = forecasts.filter(({ fallback }) => fallback).map(({ model }) => modelName(model));
   return section(
     `Citations gained after ${dossier.history.as_of}`,
-    table("Forecasts of each model", ["Through", ...forecasts.map(({ model }) => modelName(model))], rows),
-    forecasts.some(({ horizons }) => interval(horizons[0])) && aside("Means, with the 10th to 90th percentile."),
+    table("Forecasts of each model", ["Through", ...columns.map(({ heading }) => heading)], rows),
     unlearned.length > 0 &&
       aside(`${unlearned.join(", ")}: with no outcomes to learn from, the paper's yearly mean is carried forward.`),
   );

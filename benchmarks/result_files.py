@@ -1,0 +1,46 @@
+"""CPU time and memory of writing the result files, for simulated papers repeated to any number."""
+
+import argparse
+import resource
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from citetide.forecasting import Forecaster, gather
+from citetide.results.files import FILES, ResultWriter
+from citetide.settings import Settings
+from citetide.simulator import simulate
+
+DISTINCT = 10_000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--papers", type=int, default=500_000)
+    repeats = parser.parse_args().papers // DISTINCT
+    forecaster = Forecaster(gather([list(simulate(DISTINCT))]).corpus, Settings.load())
+    chunk = [paper for part in forecaster.dossiers() for paper in part]
+    papers = repeats * len(chunk)
+    peak, start, copying = _peak_mb(), time.process_time(), 0.0
+    with TemporaryDirectory() as out:
+        with ResultWriter(Path(out), replace(forecaster.overview(), papers=papers)) as writer:
+            for n in range(repeats):
+                began = time.process_time()
+                copies = [replace(one, history=replace(one.history, id=f"{n}.{one.history.id}")) for one in chunk]
+                copying += time.process_time() - began
+                writer.add(copies)
+        seconds = time.process_time() - start - copying
+        print(f"{papers:,} papers with {', '.join(forecaster.models)}: {1e6 * seconds / papers:.0f} µs of CPU a paper")
+        print(f"peak memory rose by {_peak_mb() - peak:.0f} MB")
+        for name in FILES:
+            print(f"{name}: {Path(out, name).stat().st_size / 1e6:,.1f} MB")
+
+
+def _peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB
+
+
+if __name__ == "__main__":
+    main()
