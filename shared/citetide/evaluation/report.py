@@ -88,7 +88,7 @@ def _error_by_k(result: YearResult, measure: str, ranked: list[str]) -> str:
 def _curves(caption: str, curves: list[Curve]) -> str:
     if not curves:
         return ""
-    series = {f"{curve.name} ({curve.papers:,})": curve.citations for curve in curves}
+    series = {f"{curve.name} (n = {curve.papers:,})": curve.citations for curve in curves}
     x = Axis("years since publication", {float(age): str(age) for age in range(len(curves[0].citations))})
     y = Axis.linear("mean citations a year", max(map(max, series.values())))
     return lines(caption, Frame(x, y), series, list(series))

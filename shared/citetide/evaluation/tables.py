@@ -18,7 +18,7 @@ LABELS = {
     "mape": "MAPE %",
     "log_error": "log error",
     "interval_score": "interval score",
-    "coverage": "coverage",
+    "coverage": "80% coverage",
     "fallback": "MEY's share",
 }
 _SUBSETS: dict[Subset, str] = {
@@ -95,7 +95,7 @@ def year_tables(result: YearResult, models: Sequence[str]) -> list[Table]:
     tables = [
         table(
             f"Citations of the next {years(main)}, {papers:,} papers with k = {EARLY}",
-            "Log error is the steadiest guide; MSE rests on a few papers. Intervals aim to cover 0.8.",
+            "Log error judges the typical paper, and MSE the few most cited.",
             [column(LABELS[measure], measure) for measure in measures],
         ),
         _differences(result, ranked),
