@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from citetide.errors import InvalidEventError
 
 MAX_ID_LENGTH = 512
+_ARXIV_DOI = "10.48550/arxiv."
 
 _SPELLING = re.compile(
     r"""(?:doi:\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2f).+)
@@ -43,3 +44,12 @@ def canonical_ids(raw: Sequence[str | int | None]) -> list[str]:
         if _CANONICAL_LINES.fullmatch(lines) and lines.count("\n") == len(raw):
             return list(raw)  # type: ignore[arg-type]
     return [canonical_id(one) for one in raw if one is not None and str(one).strip()]
+
+
+def doi_aliases(raw: object) -> list[str]:
+    """The DOI, and the arXiv id if it is arXiv's DOI. Anything else gives none: a shared "n/a" would join works."""
+    found = _SPELLING.fullmatch(raw.strip()) if isinstance(raw, str) and len(raw) <= MAX_ID_LENGTH else None
+    if not found or not found["doi"]:
+        return []
+    doi = canonical_id(found[0])
+    return [doi, doi.removeprefix(_ARXIV_DOI)] if doi.startswith(_ARXIV_DOI) else [doi]

@@ -7,6 +7,8 @@ from citetide.events import Citation, Event, Paper
 from citetide.records import Rejection
 
 FEW_RESOLVED = 0.1  # with a smaller share of references inside the corpus, counts say little about a paper
+KEPT_PER_REASON = 100_000  # a dump can hold millions of one kind; the rest are only counted
+_NO_FURTHER_RECORD = ("file", "no_year", "early", "ambiguous_date")  # these are about a file, or about a kept event
 
 
 class Tally:
@@ -18,6 +20,7 @@ class Tally:
         self.papers = 0
         self.citations = 0
         self.with_counts = 0
+        self._reasons: Counter[str] = Counter()
 
     def add(self, chunk: Iterable[Event | Rejection]) -> list[Event]:
         """The chunk's events."""
@@ -29,7 +32,9 @@ class Tally:
             elif isinstance(item, Citation):
                 self.citations += 1
             elif isinstance(item, Rejection):
-                self.rejections.append(item)
+                self._reasons[item.reason] += 1
+                if self._reasons[item.reason] <= KEPT_PER_REASON:
+                    self.rejections.append(item)
                 continue
             events.append(item)
         self.events += len(events)
@@ -38,8 +43,11 @@ class Tally:
     def summary(self, references: int | None = None, outside: int | None = None) -> str:
         """The end of a load. Of the `references` that were stated, `outside` name no paper of the corpus."""
         kinds = {"paper": self.papers, "citation": self.citations, "merge": self.events - self.papers - self.citations}
-        read = ", ".join(_number(count, kind) for kind, count in kinds.items() if count)
-        lines = [f"Read {_number(self.events, 'record')}{': ' if read else ''}{read}.", *self._set_aside()]
+        parts = [_number(count, kind) for kind, count in kinds.items() if count]
+        if unusable := sum(count for reason, count in self._reasons.items() if reason not in _NO_FURTHER_RECORD):
+            parts.append(f"{unusable:,} unusable")
+        read = _number(self.events + unusable, "record")
+        lines = [f"Read {read}: {', '.join(parts)}." if parts else f"Read {read}.", *self._set_aside()]
         if references is not None and outside is not None:
             lines += self._resolution(references, outside)
         return "\n".join(lines)
@@ -48,10 +56,11 @@ class Tally:
         if not self.rejections:
             return ["Nothing was set aside."]
         first = {rejection.reason: rejection for rejection in reversed(self.rejections)}
-        lines = [f"Set aside {len(self.rejections):,}:"]
-        for reason, count in Counter(rejection.reason for rejection in self.rejections).most_common():
+        lines = [f"Set aside {self._reasons.total():,}:"]
+        for reason, count in self._reasons.most_common():
             where = f"{'the first ' if count > 1 else ''}at {first[reason].origin}"
-            lines.append(f"  {count:,} {reason}, {where}: {first[reason].detail}")
+            listed = f" ({KEPT_PER_REASON:,} of them listed)" if count > KEPT_PER_REASON else ""
+            lines.append(f"  {count:,} {reason}{listed}, {where}: {first[reason].detail}")
         # Ids and values come from the files, and must not move the terminal's cursor.
         return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
 
@@ -61,10 +70,10 @@ class Tally:
             lines.append(f"References that point outside the corpus: {outside:,} of {references:,}.")
         if 2 * self.with_counts >= self.papers or references - outside > FEW_RESOLVED * references:
             return lines
-        cause = "so few references resolve" if references else "there are no references and no yearly counts, so"
+        cause = "so few references resolve that" if references else "there are no references or yearly counts, so"
         return [
             *lines,
-            f"Warning: {cause}{' that' if references else ''} citation counts will be far too low, and forecasts with "
+            f"Warning: {cause} citation counts will be far too low, and forecasts with "
             "them. Add the citing works or yearly `counts`, and check that references use the same ids as papers.",
         ]
 
