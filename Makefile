@@ -1,0 +1,57 @@
+# make demo [INPUT=file]  forecasts from a simulated sample or your own file, with no server
+# make test               installs what the tests need, then lint, types and every test
+# make up, make down      Kafka, Redis and the services on this machine
+# make constraints        pins what pyproject.toml has gained; UPGRADE=--upgrade moves every pin
+
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= out
+PAPERS ?= 5000
+UV_VERSION := 0.14.0
+
+UV := .tools/uv-$(UV_VERSION)/bin/uv
+BIN := $(VENV)/bin
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constraints.txt
+SAMPLE := $(OUT)/simulated.jsonl.gz
+# A file's name reaches the shell as a variable, so spaces and quotes in it stay text.
+export INPUT
+
+.PHONY: demo test up down constraints
+
+demo: | $(BIN)/python $(UV)
+	@scripts/install-tools openmp
+	$(INSTALL) --editable .
+ifeq ($(INPUT),)
+	$(BIN)/citetide simulate --papers $(PAPERS) --out $(SAMPLE)
+	$(BIN)/citetide run $(SAMPLE) --replay --models mm,blend --out $(OUT)
+else
+	$(BIN)/citetide run "$$INPUT" --replay --models mm,blend --out $(OUT)
+endif
+
+test: | $(BIN)/python $(UV)
+	@scripts/install-tools openmp java mvn redis-server kcat openssl prometheus promtool chromium kubernetes
+	$(INSTALL) --editable '.[all]' --group dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest -ra
+
+up: | $(BIN)/python $(UV)
+	@scripts/install-tools openmp java mvn redis-server
+	$(INSTALL) --editable '.[services,gcn]'
+	$(BIN)/citetide up --detach
+
+down:
+	$(BIN)/citetide down
+
+constraints: | $(UV)
+	$(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras --group dev --no-annotate \
+		--custom-compile-command 'make constraints' --output-file constraints.txt $(UPGRADE)
+
+$(BIN)/python: | $(UV)
+	$(UV) venv --quiet --python "$$($(PYTHON) -c 'import sys; print(sys.executable if sys.version_info >= (3, 11) else 3.11)')" $(VENV)
+
+$(UV):
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-tools venv
+	$(PYTHON) -m venv .tools/uv-$(UV_VERSION)
+	.tools/uv-$(UV_VERSION)/bin/pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
