@@ -39,7 +39,7 @@ class CountNetwork(Model):
 
     def fit(self, scene: Scene) -> None:
         self._horizons = scene.horizons
-        by_age = [one[~np.isnan(one.outcome).all(1)] for one in self.examples(scene)]
+        by_age = [one[np.isfinite(one.outcome).sum(1) > 0] for one in self.examples(scene)]
         by_age = [one[:: len(one.row) // ROWS_AN_AGE + 1] for one in by_age]
         counts, outcome = np.vstack([one.counts for one in by_age]), np.vstack([one.outcome for one in by_age])
         inputs = self.inputs(counts, np.repeat(np.arange(len(by_age)), [len(one.row) for one in by_age]))
