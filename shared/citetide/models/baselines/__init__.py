@@ -30,6 +30,11 @@ BASELINES = {
     "mm-ra": Baseline("ablations", "MMRA"),
     "mm-cc": Baseline("ablations", "MMCC"),
     "mm-5": Baseline("ablations", "MM5"),
+    "lr": Baseline("regressors", "LinearRegression"),
+    "rf": Baseline("regressors", "RandomForest"),
+    "xgboost": Baseline("regressors", "XGBoost", "xgboost"),
+    "dnn": Baseline("regressors", "DeepNetwork"),
+    "gcn-paper": Baseline("gcn_paper", "GCNPaper", "torch_geometric"),
 }
 MODELS = (*BASELINES, *SERVED_MODELS)
 

@@ -1,0 +1,96 @@
+"""The second paper's baselines: the GCN's features without the graph, and a regression for each horizon."""
+
+import warnings
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from citetide.models.base import LEAST_OUTCOMES, Batch, Floats, Forecasts, Scene
+from citetide.models.features.describe import NAMES, plain
+from citetide.models.features.model import FeatureModel
+from citetide.models.features.snapshot import lessons
+
+MOST_EXAMPLES = 200_000
+MOST_ROWS = 40_000  # of one horizon; more are thinned evenly
+
+
+class Regressor(FeatureModel):
+    """As in the paper, columns are normalised and the target is the count itself, under squared error."""
+
+    @abstractmethod
+    def estimator(self, rows: int) -> Any:
+        """A seeded scikit-learn regressor for this many examples."""
+
+    def fit(self, scene: Scene) -> None:
+        topics = self.prepare(scene)
+        features, outcomes = scene.shared("regressors' examples", lambda: _examples(scene, topics))
+        self._fitted = {}
+        for h, outcome in enumerate(outcomes.T):
+            if len(rows := np.flatnonzero(~np.isnan(outcome))) >= LEAST_OUTCOMES:
+                rows = rows[:: len(rows) // MOST_ROWS + 1]
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                    pipeline = make_pipeline(StandardScaler(), self.estimator(len(rows)))
+                    self._fitted[h] = pipeline.fit(features[rows], outcome[rows])
+
+    def predict(self, batch: Batch) -> Forecasts:
+        mean = np.full((len(batch), len(self.horizons)), np.nan)
+        if len(batch):
+            features = plain(self.described(batch).features).astype(np.float64)
+            for h, pipeline in self._fitted.items():
+                mean[:, h] = pipeline.predict(features)
+        return Forecasts(self.horizons, mean)
+
+
+def _examples(scene: Scene, topics: Floats) -> tuple[Floats, Floats]:
+    features, outcomes = [np.empty((0, len(NAMES)))], [np.empty((0, len(scene.horizons)))]
+    for lesson in lessons(scene, topics, MOST_EXAMPLES):
+        features.append(plain(lesson.snapshot.features[lesson.rows]))
+        outcomes.append(lesson.outcome)
+    return np.vstack(features), np.vstack(outcomes)
+
+
+class LinearRegression(Regressor):
+    name = "lr"
+
+    def estimator(self, rows: int) -> Any:
+        # Some features are sums of others but for rounding, which least squares with no penalty would amplify.
+        return Ridge(alpha=1)
+
+
+class RandomForest(Regressor):
+    name = "rf"
+
+    def estimator(self, rows: int) -> Any:
+        return RandomForestRegressor(
+            int(np.clip(rows // 600, 10, 50)),
+            min_samples_leaf=3,
+            max_features=1 / 3,
+            max_samples=min(rows, 8000),
+            random_state=0,
+        )
+
+
+class XGBoost(Regressor):
+    name = "xgboost"
+
+    def estimator(self, rows: int) -> Any:
+        from xgboost import XGBRegressor
+
+        trees = int(np.clip(rows // 100, 20, 120))
+        return XGBRegressor(n_estimators=trees, learning_rate=6 / trees, max_depth=5, max_bin=64, n_jobs=1)
+
+
+class DeepNetwork(Regressor):
+    name = "dnn"
+
+    def estimator(self, rows: int) -> Any:
+        network = MLPRegressor(hidden_layer_sizes=(64, 64, 32), learning_rate_init=0.002, max_iter=12, random_state=0)
+        return TransformedTargetRegressor(network, transformer=StandardScaler())

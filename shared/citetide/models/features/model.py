@@ -1,0 +1,92 @@
+"""What the models that read the features have in common: their topics, their context, and a batch's features."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from citetide.arrays import pack, positions, unpack
+from citetide.corpus import author_key, venue_key
+from citetide.models.base import Batch, Model, Scene
+from citetide.models.features.describe import NAMES, Features, describe, own_features, signals_of
+from citetide.models.features.directory import index, look_up
+from citetide.models.features.snapshot import Snapshot
+from citetide.models.features.subjects import Links, Statistics, Subjects
+from citetide.models.features.topics import fit_topics, scene_topics, topics_of
+
+TABLES = ("authors", "venues", "areas", "topics")
+
+
+@dataclass
+class Described:
+    """A batch's features. `links` has a row for each newcomer, and a column for each surveyed row in `neighbours`."""
+
+    features: Features
+    links: Links
+    neighbours: NDArray[np.int32]
+
+
+class FeatureModel(Model):
+    """A surveyed paper keeps the features that the survey gave it, but for its own counts and area, which are live."""
+
+    predictors: ClassVar[int] = len(NAMES)
+
+    def prepare(self, scene: Scene) -> NDArray[np.floating]:
+        """Start `weights` with the horizons and the topic model, and give every paper's topics."""
+        self.weights = {"horizons": np.array(scene.horizons), **scene.shared("topic model", lambda: fit_topics(scene))}
+        return scene_topics(scene, self.weights)
+
+    @property
+    def horizons(self) -> tuple[int, ...]:
+        return tuple(self.weights["horizons"].tolist())
+
+    def survey(self, scene: Scene) -> None:
+        self.record(Snapshot(scene, scene_topics(scene, self.weights), scene.clock.as_of))
+
+    def record(self, now: Snapshot) -> None:
+        """Set `context` from the corpus as of the last closed year."""
+        corpus = now.scene.corpus
+        self.context = {
+            "features": now.features,
+            "closed": now.closed,
+            "author keys": now.scene.shared("author index", lambda: index(corpus.authorship[1])),
+            "venue keys": index(corpus.venues[1]),
+            "area names": pack(now.scene.area_names),
+            **{name: getattr(now.statistics, name) for name in TABLES},
+        }
+
+    def described(self, batch: Batch) -> Described:
+        context, as_of, new = self.context, batch.clock.as_of, batch.row < 0
+        statistics = Statistics(*(context[name] for name in TABLES))
+        area = np.append(positions(batch.area_names, unpack(context["area names"])), -1)[batch.area]
+        features = np.empty((len(batch), len(NAMES)), np.float16)
+        features[~new] = context["features"][batch.row[~new]]
+        own = own_features(batch.histories, statistics.areas[area], as_of)
+        features[:, : own.shape[1]] = own
+
+        histories = batch.histories[np.flatnonzero(new)]
+        linked = [one.references for one in batch.newcomers] + [one.citers for one in batch.newcomers]
+        neighbours, column = np.unique(np.concatenate([np.empty(0, np.int32), *linked]), return_inverse=True)
+        both = _rows(column, [len(rows) for rows in linked], len(neighbours))
+        closed = context["closed"][neighbours]
+        links = Links.among(both[: len(histories)], both[len(histories) :], closed, histories.year <= as_of)
+        if batch.newcomers:
+            papers = [one.paper for one in batch.newcomers]
+            bylines = [dict.fromkeys(map(author_key, paper.authors or ())) for paper in papers]
+            team = np.array([len(byline) for byline in bylines])
+            unknown = len(statistics.authors) - 1
+            found = look_up(chain.from_iterable(bylines), context["author keys"])
+            authors = _rows(np.where(found < 0, unknown, found), team.tolist(), unknown + 1)
+            venue = look_up([venue_key(paper.venue or "") for paper in papers], context["venue keys"])
+            venue[[not paper.venue for paper in papers]] = -1
+            subjects = Subjects(histories, area[new], authors, team, venue, topics_of(papers, self.weights), links)
+            features[new] = describe(subjects, statistics, signals_of(context["features"][neighbours]), as_of)
+        return Described(features, links, neighbours)
+
+
+def _rows(columns: NDArray[np.integer], sizes: list[int], width: int) -> csr_array:
+    """Ones in the `columns`, of which each row takes its size in turn."""
+    return csr_array((np.ones(len(columns), np.float32), columns, np.cumsum([0, *sizes])), shape=(len(sizes), width))

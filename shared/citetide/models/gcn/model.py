@@ -1,0 +1,86 @@
+"""The GCN as a model: torch fits it, and numpy surveys and predicts with the same layers."""
+
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citetide.models.base import LEAST_OUTCOMES, Batch, Forecasts, Scene
+from citetide.models.features.describe import Features
+from citetide.models.features.model import Described, FeatureModel
+from citetide.models.features.snapshot import Snapshot, chunks, lessons
+from citetide.models.gcn.examples import convolved, gather
+from citetide.models.gcn.graph import adjacency, normaliser, propagate
+from citetide.models.gcn.network import Network
+
+MOST_EXAMPLES = 200_000
+LEAST_SPREAD = 1e-3  # a feature that varies less among the papers of a year-end is not read
+AT_ONCE = 2048  # papers whose layers fit the processor's cache
+
+
+class GCN(FeatureModel):
+    """The context keeps each paper's first layer, and that layer propagated, so `predict` walks no graph."""
+
+    name = "gcn"
+    network = Network()
+
+    def fit(self, scene: Scene) -> None:
+        taught = lessons(scene, self.prepare(scene), MOST_EXAMPLES)
+        if (latest := next(taught, None)) is None:
+            return
+        values = self.network.values(latest.snapshot.features[latest.rows]).astype(np.float64)
+        spread = values.std(0)
+        self.weights["centre"] = values.mean(0).astype(np.float32)
+        self.weights["scale"] = ((spread > LEAST_SPREAD) / np.maximum(spread, LEAST_SPREAD)).astype(np.float32)
+        examples = gather(chain([latest], taught), self._inputs)
+        if (learned := (~np.isnan(examples.outcome)).sum(0) >= LEAST_OUTCOMES).any():
+            from citetide.models.gcn.training import train
+
+            unit = self.network.unit(self.weights, examples.features[examples.nodes[:, 0]])
+            self.weights |= {"learned": learned, **train(self.network, examples, self._inputs(examples.features), unit)}
+
+    def record(self, now: Snapshot) -> None:
+        super().record(now)
+        if "learned" not in self.weights:
+            return
+        inputs, rows = self._inputs(now.features), np.arange(len(now.features))
+        propagated = convolved(now, inputs, rows)
+        first = np.empty((len(rows), self.network.width), np.float16)
+        for some in chunks(rows, AT_ONCE):
+            first[some] = self._first(inputs[some], propagated[some])
+        self.context |= {"first": first, "around": convolved(now, first.astype(np.float32), rows).astype(np.float16)}
+
+    def predict(self, batch: Batch) -> Forecasts:
+        mean, w = np.full((len(batch), len(self.horizons)), np.nan), self.weights
+        if "learned" in w:
+            described = self.described(batch)
+            first, around = self._layers(batch, described)
+            for some in chunks(np.arange(len(batch)), AT_ONCE):
+                # In double precision, the rounding that depends on a batch's size stays out of sight.
+                features = described.features[some]
+                second = around[some].astype(np.float64) @ w["second"] + w["second bias"]
+                own = self._inputs(features).astype(np.float64)
+                output = self.network.output(w, own, first[some].astype(np.float64), second)
+                mean[some] = np.where(w["learned"], self.network.mean(w, output, features), np.nan)
+        return Forecasts(self.horizons, mean)
+
+    def _layers(self, batch: Batch, described: Described) -> tuple[NDArray[np.float16], NDArray[np.float16]]:
+        """The first layer and its propagation. A newcomer hears its neighbours, who hear of it at the next survey."""
+        new = batch.row < 0
+        first, around = np.empty((2, len(batch), self.network.width), np.float16)
+        first[~new], around[~new] = self.context["first"][batch.row[~new]], self.context["around"][batch.row[~new]]
+        own, others = described.features[new], self.context["features"][described.neighbours]
+        scale, inputs = normaliser(own), self._inputs(own)
+        matrix = adjacency(described.links, scale, normaliser(others))
+        first[new] = self._first(inputs, propagate(matrix, scale, inputs, self._inputs(others)))
+        around[new] = propagate(matrix, scale, first[new], self.context["first"][described.neighbours].astype("f"))
+        return first, around
+
+    def _first(self, inputs: NDArray[np.floating], propagated: NDArray[np.floating]) -> NDArray[np.floating]:
+        return self.network.first(self.weights, inputs.astype(np.float64), propagated.astype(np.float64))
+
+    def _inputs(self, features: Features) -> NDArray[np.float32]:
+        inputs = self.network.values(features)
+        inputs -= self.weights["centre"]
+        inputs *= self.weights["scale"]
+        return inputs
