@@ -1,0 +1,10 @@
+# The ports of CITETIDE_KAFKA and CITETIDE_REDIS. Narrow it with `to`, once you know their addresses.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: to-kafka-and-redis}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: citetide}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 9093}, {port: 6380}]

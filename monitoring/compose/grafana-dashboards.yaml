@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: citetide
+    type: file
+    options: {path: /etc/citetide/dashboards}
