@@ -16,7 +16,7 @@ from citetide.sources.openalex import Window
 from citetide.sources.recognition import Chunks, all_readers, read_entries, read_stream
 from citetide.sources.streams import Stream
 
-FORMATS = tuple(sorted(reader.name for reader in all_readers(Window())))
+FORMATS = tuple(sorted({reader.name for reader in all_readers(Window())}))
 
 
 def read_events(paths: Sequence[str | Path], format: str | None = None) -> Chunks:

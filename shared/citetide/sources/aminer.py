@@ -6,6 +6,7 @@ from typing import Any
 
 from citetide.errors import InvalidEventError
 from citetide.ids import doi_aliases
+from citetide.sources.cells import identifier
 from citetide.sources.markup import plain_abstract, plain_title, uninvert
 from citetide.sources.reader import Entry, Fields, Reader, Record, nested
 from citetide.sources.streams import Stream
@@ -36,11 +37,11 @@ class AMiner(Reader):
         )
 
     def fields(self, record: Record) -> Iterator[Fields]:
-        key = record.get("id") or record.get("_id") or record.get("index")
+        key = identifier(record.get("id") or record.get("_id") or record.get("index"))
         if not key:
             raise InvalidEventError("id", "the record has no `id`, `_id` or `#index`")
         # Versions 11 and 12 number papers as Microsoft Academic Graph did, and the text versions in their own way.
-        prefix = "mag:" if str(record.get("id")).isdigit() else "aminer:"
+        prefix = "mag:" if record.get("id") and str(key).isdigit() else "aminer:"
         venue, year = record.get("venue"), record.get("year")
         yield {
             "id": f"{prefix}{key}",
@@ -49,7 +50,7 @@ class AMiner(Reader):
             "abstract": plain_abstract(record.get("abstract") or uninvert(record.get("indexed_abstract"))),
             "venue": venue.get("raw") or venue.get("name_d") if isinstance(venue, dict) else venue,
             "authors": [_author(author, prefix) for author in record.get("authors") or ()],
-            "references": [f"{prefix}{cited}" for cited in record.get("references") or () if cited],
+            "references": [f"{prefix}{identifier(cited)}" for cited in record.get("references") or () if cited],
             "aliases": doi_aliases(record.get("doi")),
         }
 
@@ -57,7 +58,7 @@ class AMiner(Reader):
 def _author(author: Record | str, prefix: str) -> Fields | str:
     if isinstance(author, str):
         return author
-    key = author.get("id") or author.get("_id")
+    key = identifier(author.get("id") or author.get("_id"))
     return {"id": f"{prefix}{key}" if key else None, "name": author.get("name")}
 
 
@@ -72,7 +73,7 @@ def tagged_entries(stream: Stream) -> Iterator[Entry]:
     for number, line in enumerate(map(str.strip, stream.lines()), 1):
         found = _TAGGED.match(line)
         if line and not found:
-            if field in ("title", "abstract"):
+            if field and field in ("title", "abstract"):
                 record[field] += f" {line}"
             continue
         field = _TAGS.get(found[1]) if found else None

@@ -44,6 +44,8 @@ def is_missing(value: Any) -> bool:
 def whole_number(value: Any, name: str) -> int:
     """12, 12.0, 1.2E+01, and 1,200 with any mark between thousands."""
     text = unicodedata.normalize("NFKC", str(value)).strip()
+    if text.isdecimal() and len(text) < 16:
+        return int(text)
     reason = "year" if name == "year" else "field"
     if _THOUSANDS.fullmatch(text):
         if name != "year" and re.fullmatch(r"\d+[.,]000", text):
@@ -65,6 +67,8 @@ def truth(value: Any, name: str) -> bool:
 
 def identifier(value: Any) -> Any:
     """An id that was taken for a number is restored, unless digits are lost."""
+    if isinstance(value, str) and value[1:2] not in (".", ",") and not value.endswith(".0"):
+        return value
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)
     if isinstance(value, float) or (isinstance(value, str) and re.fullmatch(r"\d[.,]\d+E\+\d\d", value)):

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from citetide.errors import InvalidEventError
 
+_ISO = re.compile(r"\d{4}(-\d\d(-\d\d(T.*)?)?)?")
 _NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _WITH_TIME = re.compile(r"(.{6,30}?)(?:(?:T|,? )(\d\d?):(\d\d.*?)(?: ?([AP])M)?(?: UTC| GMT)?)?", re.IGNORECASE)
 _PATTERNS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%b %Y", "%Y %b", "%m %Y")
@@ -14,8 +15,9 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 class AmbiguousDateError(InvalidEventError):
-    def __init__(self, text: str, year: int) -> None:
-        super().__init__("date", f"{text!r} may have its day or its month first; write it as {year}-03-31")
+    def __init__(self, text: str, year: int, first: int, second: int) -> None:
+        readings = f"{year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}"
+        super().__init__("date", f"{text!r} may have its day or its month first; write it as {readings}")
         self.year = year
 
 
@@ -32,18 +34,20 @@ class Dates:
                 if min(first, second) <= 12 < max(first, second):
                     self._day_first.add(first > 12)
 
-    def iso(self, value: object, year: int | None = None) -> object:
+    def iso(self, value: object, year: object = None) -> object:
         """What is in no known spelling is returned as it is. `year` gives a two-digit year its century."""
+        if isinstance(value, str) and _ISO.fullmatch(value):
+            return value
         if isinstance(value, date):
             return value.isoformat()
-        text = str(value).strip().removesuffix(".0") if isinstance(value, float) else str(value).strip()
+        text = str(value).strip().removesuffix(".0")
         if re.fullmatch(r"\d{5}(\.\d+)?", text):
             return (_SPREADSHEET_EPOCH + timedelta(float(text))).isoformat()
         if re.fullmatch(r"-?\d{11,13}", text):  # milliseconds, as pandas writes JSON
             return (datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(text))).isoformat()
-        if re.fullmatch(r"\d{4}(\.0|(-\d\d){0,2})", text):
-            return text.removesuffix(".0")
-        if not (found := _WITH_TIME.fullmatch(text)) or not (day := self._day(found[1], year)):
+        if not (found := _WITH_TIME.fullmatch(text)) or not (
+            day := self._day(found[1], year if isinstance(year, int) else None)
+        ):
             return text
         _, hour, rest, half = found.groups()
         if not hour:
@@ -62,7 +66,7 @@ class Dates:
             elif len(self._day_first) == 1:
                 (day_first,) = self._day_first
             else:
-                raise AmbiguousDateError(text, year)
+                raise AmbiguousDateError(text, year, first, second)
             return f"{year}-{second:02}-{first:02}" if day_first else f"{year}-{first:02}-{second:02}"
         words = " ".join(re.findall(r"\d+|(?<![A-Za-z])[A-Za-z]{3}", text))
         for pattern in _PATTERNS:

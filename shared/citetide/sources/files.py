@@ -75,8 +75,10 @@ def unpack(name: str, file: Any, layers: int = 0) -> Iterator[tuple[str, Any] | 
 def _unzip(name: str, file: Any, layers: int) -> Iterator[tuple[str, Any] | Rejection]:
     try:
         archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, AttributeError):  # a member of a streamed tar has no `seekable`
-        yield unreadable(name, "this zip is truncated, or comes through a pipe or a tar; name a whole zip file")
+    except (zipfile.BadZipFile, NotImplementedError, AttributeError):  # a member of a streamed tar has no `seekable`
+        yield unreadable(
+            name, "this zip is truncated or damaged, or comes through a pipe or a tar; name a whole zip file"
+        )
         return
     if "[Content_Types].xml" in archive.namelist():
         yield unreadable(name, "it is a workbook; save the sheet as CSV UTF-8")

@@ -83,6 +83,7 @@ class Document:
                 key = None
                 self._move(self._at + 1)
             elif isinstance(value := self._value(origin), Rejection):
+                value.detail += ". Reading goes on at the next line that opens a record"
                 yield value
                 broken = True
                 del inside[0 if in_envelope or not self._indent else len(inside) :]

@@ -3,14 +3,18 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from citetide.errors import InvalidEventError
+from citetide.events import FIRST_YEAR
 from citetide.ids import doi_aliases
+from citetide.sources.cells import whole_number
+from citetide.sources.dates import AmbiguousDateError, Dates
 from citetide.sources.markup import plain_abstract, plain_title, uninvert
-from citetide.sources.reader import Fields, Reader, Record, nested
+from citetide.sources.reader import MISSHAPEN, Fields, Reader, Record, nested
 
 PREFIX = "https://openalex.org/"
 DOCUMENTED_YEARS = 10  # of `counts_by_year`. The data has reached further back
@@ -36,11 +40,12 @@ class Window(Struct):
         return cls(max(days, default=""))
 
     def see(self, work: Record) -> None:
-        year, counts = work["publication_year"], _counts(work)
-        if re.match(r"\d{4}-\d\d-\d\d", updated := work.get("updated_date") or ""):
-            self.observed = max(self.observed, min(updated[:10], time.strftime("%Y-%m-%d", time.gmtime())))
+        with suppress(AmbiguousDateError):
+            if re.match(r"\d{4}-\d\d-\d\d", updated := str(Dates().iso(work.get("updated_date")))):
+                self.observed = max(self.observed, min(updated[:10], time.strftime("%Y-%m-%d", time.gmtime())))
+        year, counts = whole_number(work["publication_year"], "year"), _counts(work)
         self.earliest = min([self.earliest, *(counted for counted in counts if counted >= year)])
-        if sum(counts.values()) < (work.get("cited_by_count") or 0):
+        if sum(counts.values()) < float(work.get("cited_by_count") or 0):
             self.oldest_short = min(self.oldest_short, year)
 
     @property
@@ -54,6 +59,7 @@ class OpenAlex(Reader):
     name = "openalex"
 
     def __init__(self, window: Window) -> None:
+        super().__init__()
         self.window = window
 
     def recognises(self, record: Record) -> bool:
@@ -62,10 +68,8 @@ class OpenAlex(Reader):
 
     def survey(self, records: Sequence[Record]) -> None:
         for record in records:
-            try:
+            with suppress(*MISSHAPEN):  # mapping the record will say what is wrong with it
                 self.window.see(record)
-            except (LookupError, TypeError):  # mapping the record will say what is wrong with it
-                continue
 
     def fields(self, record: Record) -> Iterator[Fields]:
         if not (name := record["id"].removeprefix(PREFIX)).startswith("W"):
@@ -90,7 +94,7 @@ class OpenAlex(Reader):
         }
         if record.get("counts_by_year") is not None:
             fields["counts"] = _counts(record)
-            fields["counts_from"] = max(self.window.first_year, fields["year"] or 0)
+            fields["counts_from"] = max(self.window.first_year, whole_number(fields["year"] or 0, "year"))
             fields["counts_as_of"] = self.window.observed
         yield fields
 
@@ -108,5 +112,9 @@ def _author(authorship: Record) -> Fields:
 
 def _counts(work: Record) -> dict[int, int]:
     """Without the years of misdated citing works, for which the whole event would be rejected."""
-    years = range(1000, time.gmtime().tm_year + 2)
-    return {one["year"]: one["cited_by_count"] for one in work.get("counts_by_year") or () if one["year"] in years}
+    years = range(FIRST_YEAR, time.gmtime().tm_year + 2)
+    return {
+        year: whole_number(one["cited_by_count"], f"the count for {year}")
+        for one in work.get("counts_by_year") or ()
+        if (year := whole_number(one["year"], "year")) in years
+    }

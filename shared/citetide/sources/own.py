@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +10,7 @@ from citetide.errors import InvalidEventError
 from citetide.events import Citation, Merge, Paper
 from citetide.ids import doi_aliases
 from citetide.sources import cells
-from citetide.sources.dates import AmbiguousDateError, Dates
-from citetide.sources.reader import Fields, Reader, Record
+from citetide.sources.reader import DATE_FIELDS, Fields, Reader, Record
 from citetide.sources.tables import column_name
 
 SYNONYMS = {
@@ -30,30 +29,23 @@ _FIELDS = {"doi", *Paper.__struct_fields__, *Citation.__struct_fields__, *Merge.
 _MEANT = {synonym: field for field, synonyms in SYNONYMS.items() for synonym in synonyms}
 _YEAR_COLUMN = re.compile(r"(?:[cx]|counts?|citations|cites)?_?(?:in_)?((?:1[5-9]|2[01])\d\d)(?:_0|_citations)?")
 _IDS = ("id", "citing", "cited", "merge", "into")
-_DATES = ("date", "updated", "counts_as_of")
 
 
 class Own(Reader):
     name = "events"
 
-    def __init__(self) -> None:
-        self._dates = Dates()
-
     def recognises(self, record: Record) -> bool:
-        named = {field for _, field in _layout(tuple(record))}
+        named = {field for _, field, _ in _layout(tuple(record))}
         paper = bool(named & {"id", "doi"}) and len(named) > 1
         return paper or named >= {"citing", "cited"} or named >= {"merge", "into"}
 
-    def survey(self, records: Sequence[Record]) -> None:
-        self._dates.survey(r[key] for r in records for key, field in _layout(tuple(r)) if field in _DATES)
-
-    def fields(self, record: Record) -> Iterator[Fields | InvalidEventError]:
+    def fields(self, record: Record) -> Iterator[Fields]:
         fields: Fields = {}
         yearly: dict[int, Any] = {}
-        for key, field in _layout(tuple(record)):
+        for key, field, synonym in _layout(tuple(record)):
             if isinstance(field, int):
                 yearly[field] = record[key]
-            elif field not in fields and _is_given(field, record[key]):
+            elif field not in fields and _is_given(field, record[key]) and (not synonym or _fits(field, record[key])):
                 fields[field] = _value(field, record[key])
         if dois := doi_aliases(fields.pop("doi", None)):
             fields["aliases"] = [*fields.get("aliases", ()), *dois[0 if "id" in fields else 1 :]]
@@ -61,35 +53,32 @@ class Own(Reader):
         if yearly:
             fields["counts"] = _counts(yearly) | fields.get("counts", {})
             fields.setdefault("counts_from", min(yearly))  # a year without a column is unknown, not zero
-        for name in _DATES:
-            if name not in fields:
-                continue
-            try:
-                fields[name] = self._dates.iso(fields[name], fields.get("year"))
-            except AmbiguousDateError as error:
-                if name != "date":
-                    raise
-                fields[name] = str(error.year)
-                yield InvalidEventError("ambiguous_date", f"{error}. The record is kept, with its year alone")
         yield fields
 
 
 @lru_cache(maxsize=256)
-def _layout(keys: tuple[object, ...]) -> list[tuple[Any, str | int]]:
-    """The keys that mean something, each with its field or year. A field's own name goes before its synonyms."""
-    layout: list[tuple[Any, str | int]] = []
+def _layout(keys: tuple[object, ...]) -> list[tuple[Any, str | int, bool]]:
+    """The keys that mean something, each with its field or year and whether it is a synonym. Synonyms come last."""
+    layout: list[tuple[Any, str | int, bool]] = []
     for key in sorted(keys, key=lambda key: (key not in _FIELDS, column_name(str(key)) not in _FIELDS)):
         name = column_name(str(key))
         if name in _FIELDS or name in _MEANT:
-            layout.append((key, _MEANT.get(name, name)))
+            layout.append((key, _MEANT.get(name, name), name in _MEANT))
         elif found := _YEAR_COLUMN.fullmatch(name):
-            layout.append((key, int(found[1])))
+            layout.append((key, int(found[1]), False))
     return layout
 
 
 def _is_given(field: str, value: Any) -> bool:
     """An id or a title may be NA. Anywhere else that is R's word for nothing."""
     return value != "" if isinstance(value, str) and field in (*_IDS, "title") else not cells.is_missing(value)
+
+
+def _fits(field: str, value: Any) -> bool:
+    """A synonym's key may mean something else, as in `"published": true`, and is then ignored like any unknown one."""
+    if isinstance(value, list):
+        return field in ("authors", "references")
+    return not isinstance(value, Mapping) and (field == "retracted" or not isinstance(value, bool))
 
 
 def _value(field: str, value: Any) -> Any:
@@ -105,7 +94,7 @@ def _value(field: str, value: Any) -> Any:
         return cells.truth(value, field)
     if field == "counts":
         return _counts(cells.literal(value))
-    if field not in _DATES and type(value) in (int, float):  # a title such as 1984, or an area's code
+    if field not in DATE_FIELDS and type(value) in (int, float):  # a title such as 1984, or an area's code
         return str(value).removesuffix(".0")
     return value
 

@@ -12,6 +12,7 @@ from citetide.sources.crossref import Crossref
 from citetide.sources.files import unreadable
 from citetide.sources.json_files import Document, is_json_lines, line_entries
 from citetide.sources.openalex import OpenAlex, Window
+from citetide.sources.openalex_table import OpenAlexTable
 from citetide.sources.opencitations import OpenCitations
 from citetide.sources.own import Own
 from citetide.sources.reader import Entry, Reader, Record, records_in
@@ -26,7 +27,8 @@ _JSON_START = re.compile(rb'\s*(\{\s*("|$)|\[\s*([{\[\]]|$))')
 
 def all_readers(window: Window) -> list[Reader]:
     """In the order in which they are asked. Our own fields come last, as other formats share some."""
-    return [OpenAlex(window), Crossref(), OpenCitations(), SemanticScholar(), Arxiv(), AMiner(), Own()]
+    openalex = OpenAlexTable(window), OpenAlex(window)
+    return [*openalex, Crossref(), OpenCitations(), SemanticScholar(), Arxiv(), AMiner(), Own()]
 
 
 def read_stream(stream: Stream, readers: Sequence[Reader]) -> Chunks:
@@ -64,7 +66,7 @@ def _chunks(stream: Stream, readers: Sequence[Reader]) -> Chunks:
     detail = (
         "it is not UTF-8 text; save it as CSV or JSON in UTF-8"
         if b"\0" in lines[0]
-        else f"it is neither JSON nor a table of the format {' or '.join(reader.name for reader in readers)}. "
+        else f"it is neither JSON nor a table of {'a known format' if len(readers) > 2 else readers[0].name}. "
         "A table of events has the columns `id` and `year`, or `citing` and `cited`, or `merge` and `into`"
     )
     return iter([[Rejection.of("file", detail, stream.name, lines[0])]])
@@ -76,7 +78,7 @@ def _json_lines(stream: Stream, readers: Sequence[Reader]) -> Chunks:
     records = records_in(list(chain.from_iterable(sample)))
     reader = _reader_of(records, readers)
     if isinstance(reader, Own):
-        reader.survey(records)
+        reader.events(list(chain.from_iterable(sample)))  # it learns the order of day and month
         if all(map(_needs_no_mending, lines, sample)):
             return _contract_lines(stream, reader)
     numbered = enumerate(chain.from_iterable(stream.line_blocks()), 1)

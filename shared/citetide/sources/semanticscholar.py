@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from citetide.errors import InvalidEventError
 from citetide.ids import doi_aliases
+from citetide.sources.cells import identifier
 from citetide.sources.markup import plain_abstract, plain_title
 from citetide.sources.openalex import area_of
 from citetide.sources.reader import Fields, Reader, Record, nested
@@ -17,6 +18,8 @@ class SemanticScholar(Reader):
 
     def fields(self, record: Record) -> Iterator[Fields]:
         if "citingcorpusid" in record:
+            if record["citedcorpusid"] is None:
+                raise InvalidEventError("id", "Semantic Scholar did not match this reference to a paper")
             yield {"citing": _id(record["citingcorpusid"]), "cited": _id(record["citedcorpusid"])}
             return
         others = record.get("externalids") or {}
@@ -32,12 +35,12 @@ class SemanticScholar(Reader):
                 for author in record.get("authors") or ()
             ],
             "area": area_of(nested(record, "s2fieldsofstudy", 0, "category")),
-            "aliases": [*doi_aliases(others.get("DOI")), others.get("ArXiv")],
+            "aliases": doi_aliases(others.get("DOI")) + ([arxiv] if (arxiv := others.get("ArXiv")) else []),
             "updated": record.get("updated"),
         }
 
 
 def _id(number: int | str | None) -> str:
     if number is None:
-        raise InvalidEventError("id", "Semantic Scholar did not match this reference to a paper")
-    return f"s2:{number}"
+        raise InvalidEventError("id", "the record has no corpus id")
+    return f"s2:{identifier(number)}"

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from citetide.records import Rejection
@@ -19,6 +20,7 @@ class Header(NamedTuple):
     columns: list[str]
 
 
+@lru_cache(maxsize=1024)
 def column_name(cell: str) -> str:
     """`Publication Year`, `publicationYear` and `publication_year` are one name."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))).lower()
@@ -41,6 +43,7 @@ def table_entries(stream: Stream, header: Header) -> Iterator[Entry]:
     if repeated := [name for name in columns if name and columns.count(name) > 1]:
         detail = f"the column {repeated[0]!r} is there twice, and only the first is read; rename one"
         yield Rejection.of("file", detail, f"{stream.name}:{header.line}", stream.head[header.line - 1])
+    places = {name: columns.index(name) for name in columns}
     names = _split(text_of(stream.head[header.line - 1]), header.separator)
     for row in _rows(stream, header):
         if isinstance(row, Rejection):
@@ -51,7 +54,8 @@ def table_entries(stream: Stream, header: Header) -> Iterator[Entry]:
             detail = f"the row has {len(cells)} cells for {len(columns)} columns; quote those that hold the separator"
             yield Rejection.of("csv", detail, origin, header.separator.join(cells).encode(errors="replace"))
         elif any(map(str.strip, cells)) and cells != names:  # files that were joined repeat their header
-            yield origin, dict(reversed(list(zip(columns, map(str.strip, cells), strict=False))))
+            cells += [""] * (len(columns) - len(cells))
+            yield origin, {name: cells[place].strip() for name, place in places.items()}
 
 
 def _rows(stream: Stream, header: Header) -> Iterator[tuple[str, list[str]] | Rejection]:

@@ -68,6 +68,8 @@ class Tally:
         lines = []
         if references:
             lines.append(f"References that point outside the corpus: {outside:,} of {references:,}.")
+        if not self.papers:
+            return [*lines, "Warning: there are no papers to forecast. Add a file of the papers that these ids name."]
         if 2 * self.with_counts >= self.papers or references - outside > FEW_RESOLVED * references:
             return lines
         cause = "so few references resolve that" if references else "there are no references or yearly counts, so"
