@@ -193,3 +193,4 @@ def test_it_is_ready_while_the_catalog_answers_even_with_no_results():
         catalog.failure = None
         assert becomes(200)
         assert b"citetide_request_seconds" in call(api, "/metrics").body
+    assert REGISTRY.get_sample_value("citetide_request_seconds_count", {"route": "other", "status": "200"}) is None

@@ -108,8 +108,9 @@ async def _answered(request: web.Request, handler: Handler) -> web.StreamRespons
         log.exception("a request failed")
         response = _refuse(RefusalError("internal", "the api failed; its log says why"))
     response.headers.update(HEADERS)
-    route = request.match_info.route.name or "other"
-    metrics.REQUESTS.labels(route, response.status).observe(time.perf_counter() - start)
+    route = request.match_info.route
+    if route.name or not route.resource:  # the probes have no name, and would drown the figures of real requests
+        metrics.REQUESTS.labels(route.name or "other", response.status).observe(time.perf_counter() - start)
     return response
 
 

@@ -11,6 +11,7 @@ from citetide.settings import Settings
 from citetide_services.api.app import new_app
 from citetide_services.api.contract import LINE_BYTES, WAIT_SECONDS, RefusalError
 from citetide_services.api.desk import Desk
+from citetide_services.runtime.probes import add_probes
 
 CHECK_SECONDS = 1.0
 
@@ -34,8 +35,6 @@ def serve(settings: Settings) -> None:
 
 def probed_app(catalog: Catalog, check_seconds: float = CHECK_SECONDS) -> web.Application:
     """It is ready while the catalog answers, also before the first fit. That it replies at all shows it is alive."""
-    from citetide_services.runtime.probes import add_probes
-
     desk = Desk(catalog)
     ready: bool | None = None
 
