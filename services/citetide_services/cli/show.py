@@ -69,7 +69,7 @@ def _forecasts(forecasts: list[Forecast]) -> Iterator[str]:
 
 def _area(history: History) -> Iterator[str]:
     if history.area is None:
-        yield "Area: none, as neither its text nor its links point to one."
+        yield "Area: none (none came with it or its venue, and the classifier had nothing to go on)"
         return
     sure = "" if history.area_confidence is None else f", confidence {history.area_confidence:.0%}"
     yield f"Area: {one_line(history.area, _LINE)} ({_GROUNDS.get(history.area_source)}{sure})"

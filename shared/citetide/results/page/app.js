@@ -89,6 +89,7 @@ async function start() {
   byId("extent").textContent = catalog.extent;
   const options = (all, values) => [new Option(all, ""), ...values.map((value) => new Option(value, value))];
   filters.elements.area.append(...options("All areas", overview.areas));
+  filters.elements.area.hidden = !overview.areas.length;
   filters.elements.year.append(...options("All years", overview.years.toSorted((a, b) => b - a)));
   filters.querySelector("[value=rising]").disabled = !forecasting();
   filters.onchange = () => (location.hash = address({ ...Object.fromEntries(new FormData(filters)), paper: null }));

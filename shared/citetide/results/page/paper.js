@@ -72,7 +72,7 @@ function areaSection({ history, venue }) {
     given: "The area came with the paper.",
     venue: `Its venue${venue ? `, ${venue},` : ""} belongs to this area.`,
     classifier: `The classifier chose it${sure}.`,
-    none: "Neither its text nor its links point to an area, so it is forecast from all areas together.",
+    none: "None came with it or its venue, and the classifier had nothing to go on. Models of all papers together serve it.",
   }[history.area_source];
   const others = (history.areas ?? []).filter((area) => area !== history.area);
   const share = (value) => {
