@@ -75,6 +75,13 @@ def test_a_snapshot_was_observed_on_the_day_of_its_last_folder(tmp_path):
     assert [paper.counts_as_of for paper in papers] == ["2025-02-01"] * 2
 
 
+def test_an_old_page_is_not_taken_for_as_new_as_the_one_before_it(tmp_path):
+    for number, day in enumerate(["2025-02-01", "2022-03-01"]):
+        (tmp_path / f"page{number}").write_text(json_lines(openalex_work(number, updated_date=day)))
+    papers, _ = sort_out(read_events([tmp_path]))
+    assert [paper.counts_as_of for paper in papers] == ["2025-02-01", "2022-03-01"]
+
+
 def test_merged_works_become_merges_and_merged_authors_do_not(tmp_path):
     events, [rejection] = read(tmp_path, "merge_date,id,merge_into_id\n2022-06-07,W1,W2\n2022-06-07,A1,A2\n")
     assert events == [Merge("W1", "W2")]

@@ -12,7 +12,7 @@ from citetide.progress import Advance, task
 from citetide.records import Rejection
 from citetide.sources.cells import plain
 from citetide.sources.files import STDIN, list_files, unpack, unreadable
-from citetide.sources.openalex import Window
+from citetide.sources.openalex import Window, snapshot_day
 from citetide.sources.recognition import Chunks, all_readers, read_entries, read_stream
 from citetide.sources.streams import Stream
 
@@ -36,10 +36,11 @@ def read_rows(rows: Iterable[Mapping[Any, Any]]) -> Chunks:
 
 
 def _read_files(files: Sequence[Path], format: str | None) -> Chunks:
-    window = Window.of_snapshot(files)
+    window, snapshot = Window(), snapshot_day(files)
     total = sum(file.stat().st_size for file in files) if all(map(Path.is_file, files)) else None
     with task("Reading", total) as advance:
         for file in files:
+            window.observed = snapshot if snapshot_day([file]) else ""  # other files may be of any age
             name = "stdin" if file == STDIN else os.fsencode(file).decode(errors="replace")
             try:
                 opened = nullcontext(sys.stdin.buffer) if file == STDIN else file.open("rb")

@@ -33,12 +33,6 @@ class Window(Struct):
     earliest: int = 9999  # the first year that has a count
     oldest_short: int = 9999  # the year of the oldest work whose yearly counts fall short of its total
 
-    @classmethod
-    def of_snapshot(cls, files: Iterable[Path]) -> "Window":
-        """A snapshot's folders are read oldest first, but the name of the last tells when it was made."""
-        days = (day for file in files for day in re.findall(r"updated_date=(\d{4}-\d\d-\d\d)", str(file)))
-        return cls(max(days, default=""))
-
     def see(self, work: Record) -> None:
         with suppress(AmbiguousDateError):
             if re.match(r"\d{4}-\d\d-\d\d", updated := str(Dates().iso(work.get("updated_date")))):
@@ -97,6 +91,11 @@ class OpenAlex(Reader):
             fields["counts_from"] = max(self.window.first_year, whole_number(fields["year"] or 0, "year"))
             fields["counts_as_of"] = self.window.observed
         yield fields
+
+
+def snapshot_day(files: Iterable[Path]) -> str:
+    """When the snapshot that the files belong to was made, which the name of its last folder tells. Else blank."""
+    return max((day for file in files for day in re.findall(r"updated_date=(\d{4}-\d\d-\d\d)", str(file))), default="")
 
 
 def area_of(field: str | None) -> str | None:
