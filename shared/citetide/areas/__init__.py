@@ -1,6 +1,7 @@
 """Which research area a paper belongs to."""
 
 from citetide.areas.ibl import IBL
+from citetide.areas.learned import Learned
 from citetide.areas.placements import Placements
 from citetide.areas.taxonomy import Taxonomy
 from citetide.arrays import Arrays
@@ -12,4 +13,4 @@ Classifier = IBL  # the learned classifier builds on IBL, and is IBL where it ha
 
 
 def new_classifier(settings: Settings, taxonomy: Taxonomy, weights: Arrays | None = None) -> Classifier:
-    return IBL(settings, taxonomy, weights)
+    return {"ibl": IBL, "learned": Learned}[settings.classifier](settings, taxonomy, weights)

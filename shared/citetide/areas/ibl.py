@@ -35,7 +35,7 @@ class IBL:
     def fit(self, corpus: Corpus) -> None:
         """Set `weights`. No text is read where there are no seeds, or nothing but seeds."""
         seeds = Seeds.find(corpus, self.taxonomy)
-        self.weights = {"areas": pack(seeds.names), "beta": fit_beta(None, None)}
+        self.weights = {"areas": pack(seeds.names), "beta": np.full(len(SIGNALS), 1 / len(SIGNALS))}
         vars(self).pop("_term_places", None)
         if 0 < len(seeds.rows) < len(corpus):
             terms = terms_of(corpus)
@@ -87,10 +87,13 @@ class IBL:
         """The corpus's counts, and the folded index by the corpus's own terms."""
         if not self._term_places:
             return csr_array((len(corpus), 0)), csr_array((0, areas))
-        terms, unknown = terms_of(corpus), len(self._term_places)
         data, indices, ends = (self.weights[f"folded.{part}"] for part in ("data", "indices", "indptr"))
-        folded = csr_array((data, indices, np.append(ends, ends[-1])), shape=(unknown + 1, areas))
-        return terms.counts, folded[np.array([self._term_places.get(name, unknown) for name in terms.names], np.intp)]
+        folded = csr_array((data, indices, np.append(ends, ends[-1])), shape=(len(ends), areas))  # row -1 is empty
+        return terms_of(corpus).counts, folded[self._places(corpus)]
+
+    def _places(self, corpus: Corpus) -> Ints:
+        """The place of each of the corpus's terms among the seeds' terms, or -1."""
+        return np.array([self._term_places.get(name, -1) for name in terms_of(corpus).names], np.intp)
 
     @cached_property
     def _term_places(self) -> dict[str, int]:
@@ -114,13 +117,19 @@ def seed_signals(corpus: Corpus, index: Index, rows: Ints) -> Floats:
     return normalised(index.similarity_without_self(rows), cites[rows], cited_by[rows])
 
 
-def fit_beta(signals: Floats | None, area: Ints | None) -> Floats:
+def hidden_signals(corpus: Corpus, index: Index, rows: Ints) -> Floats:
+    """The signals of papers that are not among the index's seeds."""
+    cites, cited_by = seed_links(corpus, index.seeds)
+    return normalised(similarity(index.counts[rows], index.folded), cites[rows], cited_by[rows])
+
+
+def fit_beta(signals: Floats, area: Ints) -> Floats:
     """The weights of equation 5, by least squares against 1 for a paper's area and 0 for the others.
 
     They are kept positive and scaled to sum to 1, so that scores are shares and one threshold suits any corpus.
     """
     beta = np.ones(len(SIGNALS))
-    if signals is not None and area is not None and len(area) >= LEAST_SEEDS:
+    if len(area) >= LEAST_SEEDS:
         target = area[:, None] == np.arange(signals.shape[1])
         fitted = np.linalg.lstsq(signals.reshape(-1, len(SIGNALS)), target.ravel())[0]
         if (fitted > 0).any():

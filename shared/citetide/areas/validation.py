@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from citetide.areas.bm25 import Floats, Index, similarity
-from citetide.areas.ibl import CELLS, LEAST_SEEDS, SIGNALS, fit_beta, normalised, seed_links, seed_signals
+from citetide.areas.bm25 import Floats, Index
+from citetide.areas.ibl import CELLS, LEAST_SEEDS, SIGNALS, fit_beta, hidden_signals, seed_signals
 from citetide.areas.seeds import Ints, Seeds
 from citetide.areas.taxonomy import Taxonomy
 from citetide.corpus import Corpus
@@ -33,8 +33,7 @@ def cross_validate(corpus: Corpus, taxonomy: Taxonomy) -> list[SignalScore]:
         index = Index.build(terms_of(corpus).counts, seeds.without(hidden))
         taught, tested = index.seeds.sample(most), rng.permutation(hidden)[:most]
         beta = fit_beta(seed_signals(corpus, index, taught), seeds.area[taught])
-        cites, cited_by = seed_links(corpus, index.seeds)
-        signals = normalised(similarity(index.counts[tested], index.folded), cites[tested], cited_by[tested])
+        signals = hidden_signals(corpus, index, tested)
         scores: Floats = np.dstack([signals, signals @ beta])
         truth.append(seeds.area[tested])
         found.append(np.where(scores.any(axis=1), scores.argmax(axis=1), -1))
