@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from citetide.models.base import Batch, Floats, Forecasts, Model, Scene, mean_of_early_years
@@ -83,14 +84,23 @@ class AVR(PerAge):
 
     def regression(self, inputs: Floats, outcome: Floats) -> Regression:
         # Thousands of papers share one history. Taking each history whole keeps chance from choosing among them.
-        histories, which, papers = np.unique(inputs, axis=0, return_inverse=True, return_counts=True)
-        gained, tree = np.bincount(which, outcome), KDTree(histories)
+        histories, which = _distinct(inputs)
+        papers, gained, tree = np.bincount(which), np.bincount(which, outcome), KDTree(histories)
         ranks = list(range(1, min(NEIGHBOURS, len(histories)) + 1))
 
         def average(counts: Floats) -> Floats:
-            distinct, back = np.unique(counts, axis=0, return_inverse=True)
+            distinct, back = _distinct(counts)
             nearest = tree.query(distinct, ranks)[1]
             taken = papers[nearest].cumsum(1) - papers[nearest] < NEIGHBOURS
             return ((gained[nearest] * taken).sum(1) / (papers[nearest] * taken).sum(1))[back]
 
         return average
+
+
+def _distinct(rows: Floats) -> tuple[Floats, NDArray[np.integer]]:
+    """The distinct rows, and each row's place among them. `np.unique` by rows is several times slower."""
+    order = np.lexsort(rows.T[::-1])
+    first = np.diff(rows[order], axis=0, prepend=np.nan).any(axis=1)
+    place = np.empty_like(order)
+    place[order] = first.cumsum() - 1
+    return rows[order[first]], place
