@@ -59,12 +59,13 @@ def test_the_learned_classifier_beats_ibl(corpus, classifiers):
     assert 0.8 < ibl < default
 
 
-def test_confidence_is_the_share_that_is_right(papers):
+def test_confidence_is_near_the_share_that_is_right_and_errs_low():
+    papers = simulate(8000, areas=8)
     corpus = corpus_of(replace(paper, abstract=None, references=None, authors=None) for paper in papers)
     right, confidence = hits(corpus, fitted("learned", corpus).classify(corpus))
     assert 0.25 < right.mean() < 0.9  # titles alone leave much doubt
     for half in (confidence > np.median(confidence), confidence <= np.median(confidence)):
-        assert confidence[half].mean() == pytest.approx(right[half].mean(), abs=0.07)
+        assert -0.1 < confidence[half].mean() - right[half].mean() < 0.03  # folds learn from fewer seeds than the fit
 
 
 @both

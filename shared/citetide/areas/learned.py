@@ -27,7 +27,7 @@ class Learned(IBL):
         if len(seeds.rows) < LEAST_SEEDS or areas > MOST_AREAS:
             return super()._learn(corpus, index)
         own = fields(corpus)
-        lessons = Lessons.choose(corpus, seeds, sum(np.diff(matrix.indptr) for matrix, _ in own))
+        lessons = Lessons.choose(corpus, seeds, np.sum([np.diff(matrix.indptr) for matrix, _ in own], axis=0))
         rows, area, weight = lessons.rows, seeds.area[lessons.rows], lessons.weight
         self._traits = Traits.choose(own, np.union1d(rows, lessons.neighbours), self.taxonomy, CELLS // areas)
         vectors = self._traits.describe(own)
@@ -39,7 +39,10 @@ class Learned(IBL):
         for fold in range(FOLDS):
             hidden = lessons.fold == fold
             held, taught = np.flatnonzero(hidden[rows]), np.flatnonzero(~hidden[rows])
-            logits[held] = papers[held].logits(*fit_traits(papers[taught], area[taught], weight[taught], areas))
+            # An area that loses a venue keeps its whole weight, or its hidden seeds would be scored down.
+            restored = weight[taught] * np.bincount(area, weight)[area[taught]]
+            restored /= np.bincount(area[taught], weight[taught])[area[taught]]
+            logits[held] = papers[held].logits(*fit_traits(papers[taught], area[taught], restored, areas))
             others = Index.build(index.counts, seeds.without(np.flatnonzero(hidden)))
             signals[held] = hidden_signals(corpus, others, rows[held])
             fair[held] = np.isin(area[held], area[taught])
@@ -65,7 +68,7 @@ class Learned(IBL):
             _, signals = ibl(rows)
             logits = vectors[rows] @ weights["own"] + links[rows] @ passed
             probability = np.exp(log_softmax(_inputs(logits, signals, weights["size"]) @ weights["mix"]))
-            evidence = signals.any(axis=1)
+            evidence = signals.max(axis=1) > 0
             alike = evidence[:, 1:].any(axis=1) | ((evidence[:, 0] | known[rows]) & ~strange[rows])
             return probability * alike[:, None], signals
 

@@ -33,7 +33,7 @@ class Neighbourhoods:
 def fit_traits(papers: Neighbourhoods, area: Ints, weight: Floats, areas: int) -> tuple[Floats, Floats]:
     """Multinomial logistic regression: each trait's weights by area on the paper itself, and on a neighbour."""
     linked = np.flatnonzero(np.bincount(papers.neighbours.indices, minlength=papers.own.shape[1]))
-    traits = papers.own.shape[1]
+    traits, weight = papers.own.shape[1], weight.astype(np.float32)
     # Steps are scaled by the loss's curvature, so that rare and common traits converge together.
     near = papers.neighbours.power(2).T @ (papers.links.T @ (weight * papers.links.sum(axis=1))) / 2
     curvature = np.concatenate([papers.own.power(2).T @ weight + SHARED**2 * near, _APART**2 * near[linked]])

@@ -63,7 +63,7 @@ class Traits:
         return {"traits": pack(self.names), "traits.idf": self.idf}
 
     def describe(self, own: list[Field]) -> "Descriptions":
-        columns = [
+        columns: list[Ints] = [
             np.array([places.get(name, -1) for name in names], np.int32)
             for places, (_, names) in zip(self._places, own, strict=True)
         ]

@@ -1,0 +1,68 @@
+"""Accuracy, calibration and CPU time of both classifiers on papers whose areas are known but hidden.
+
+    python benchmarks/areas.py FILE... [--labels CSV]
+
+Without --labels, a random half of the seeds lose their area and venue, and are the papers to find.
+"""
+
+import argparse
+import csv
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+
+from citetide.areas import Taxonomy, new_classifier
+from citetide.areas.seeds import Seeds
+from citetide.corpus import Corpus
+from citetide.days import YEAR
+from citetide.forecasting import load
+from citetide.settings import Settings
+from citetide.terms import terms_of
+
+
+def hide_half(corpus: Corpus, taxonomy: Taxonomy) -> dict[str, str]:
+    seeds, labels = Seeds.find(corpus, taxonomy), {}
+    for row in np.random.default_rng(0).permutation(seeds.rows)[::2]:
+        paper = corpus.papers[row]
+        labels[paper.id], paper.area, paper.venue = seeds.names[seeds.area[row]], None, None
+    return labels
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("files", nargs="+")
+    parser.add_argument("--labels", type=Path, help="a CSV file with the columns id and area")
+    parser.add_argument("--one-year", action="store_true", help="date all papers alike, to see what years add")
+    args = parser.parse_args()
+
+    corpus, taxonomy = load(args.files).corpus, Taxonomy.load()
+    if args.labels:
+        labels = {row["id"]: row["area"] for row in csv.DictReader(args.labels.read_text("utf-8").splitlines())}
+    else:
+        labels = hide_half(corpus, taxonomy)
+    if args.one_year:
+        corpus.histories.published[:] = 2000 * YEAR
+        vars(corpus.histories).pop("year", None)
+    rows = np.array([row for row, paper in enumerate(corpus.papers) if paper.id in labels])
+    start = process_time()
+    terms_of(corpus)
+    print(f"{len(corpus):,} papers, {len(rows):,} to find; reading their text took {process_time() - start:.1f} s")
+
+    print(f"{'':8}{'accuracy':>9}{'no area':>9}{'confidence':>12}{'calibration':>13}{'CPU s':>7}{'weights, MB':>13}")
+    for name in ("ibl", "learned"):
+        classifier, start = new_classifier(Settings.load(classifier=name), taxonomy), process_time()
+        classifier.fit(corpus)
+        placements = classifier.classify(corpus)
+        seconds, size = process_time() - start, sum(array.nbytes for array in classifier.weights.values()) / 1e6
+        found = np.array([*placements.area_names, None])[placements.area[rows]]
+        right = found == np.array([labels[corpus.papers[row].id] for row in rows], object)
+        confidence = placements.scores[rows, 0, 0]
+        # The expected calibration error: the gap between confidence and accuracy, over ten bands of confidence.
+        error = np.abs(np.bincount(np.minimum(confidence * 10, 9).astype(int), right - confidence)).sum() / len(rows)
+        none = (placements.area[rows] < 0).mean()
+        print(f"{name:8}{right.mean():9.3f}{none:9.2%}{confidence.mean():12.3f}{error:13.3f}{seconds:7.1f}{size:13.1f}")
+
+
+if __name__ == "__main__":
+    main()
