@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from citetide.counting import Citations, settle, too_early, undated
+from citetide.counting import Citations, in_order, settle, too_early, undated
 from citetide.days import YEAR, day_of
 from citetide.events import Author, Paper
 from citetide.histories import Histories
@@ -88,7 +88,8 @@ def _name_key(name: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def venue_key(venue: str) -> str:
     """A venue's whole name in any case, without the volume number of "ECCV (12)"."""
-    return " ".join(re.sub(r"\(\d+(?:-\d+)?\)\s*$", "", venue).casefold().split())
+    name = re.sub(r"\(\d+(?:-\d+)?\)[\s.]*$", "", unicodedata.normalize("NFKC", venue))
+    return " ".join(name.casefold().split()).rstrip(".")
 
 
 @dataclass
@@ -97,6 +98,7 @@ class Compiled:
 
     corpus: Corpus
     rows: NDArray[np.int32]  # each node's row, or -1
+    nodes: NDArray[np.int32]  # each row's naming node
     rejections: list[Rejection]  # papers with no year, and citations that are too early
     references: int  # as stated, repeats included
     outside: int  # of those, the ones that name no paper of the corpus
@@ -126,7 +128,7 @@ def compile_corpus(facts: Facts) -> Compiled:
     for node in sorted(np.flatnonzero(naming != np.arange(len(naming))).tolist(), key=facts.names.__getitem__):
         aliases.setdefault(facts.names[naming[node]], []).append(facts.names[node])
     corpus = Corpus(papers, Histories.count(papers, citations.cited, citations.day), citations, aliases)
-    return Compiled(corpus, row[naming], sorted(rejections, key=lambda r: (r.origin, r.excerpt)), len(cited), outside)
+    return Compiled(corpus, row[naming], np.array(nodes, np.int32), in_order(rejections), len(cited), outside)
 
 
 def _works(facts: Facts, naming: NDArray[np.int32]) -> dict[int, Paper]:

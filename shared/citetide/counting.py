@@ -11,6 +11,7 @@ from citetide.events import Citation, Paper
 from citetide.records import Rejection
 
 EARLY_YEARS = 2  # a citation this long before publication counts in the publication year
+KEPT_REASONS = ("early", "no_year")  # of rejections whose events are kept, and may yet count
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Citations:
     cited: NDArray[np.int32]
     day: NDArray[np.int32]
 
-    def __getitem__(self, which: NDArray[np.bool_] | NDArray[np.integer]) -> "Citations":
+    def __getitem__(self, which: NDArray[np.bool_] | NDArray[np.integer] | slice) -> "Citations":
         return Citations(self.citing[which], self.cited[which], self.day[which])
 
     def __len__(self) -> int:
@@ -68,3 +69,7 @@ def undated(paper: Paper) -> Rejection:
     detail = "the paper has no year or date; it is kept until an event gives one"
     excerpt = msgspec.json.encode(Paper(paper.id, title=paper.title))
     return Rejection.of("no_year", detail, f"paper {paper.id}", excerpt)
+
+
+def in_order(rejections: list[Rejection]) -> list[Rejection]:
+    return sorted(rejections, key=lambda one: (one.origin, one.excerpt))

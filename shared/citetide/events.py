@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -158,7 +159,7 @@ def _validated(sent: _Sent) -> Event:
         sent.abstract or None,
         sent.venue or None,
         _authors(sent.authors) if sent.authors else None,
-        None if sent.area is None else str(sent.area).strip() or None,
+        None if sent.area is None else unicodedata.normalize("NFC", str(sent.area)).strip() or None,
         canonical_ids(sent.references) if sent.references else None,
         canonical_ids(sent.aliases) if sent.aliases else None,
         sent.retracted,

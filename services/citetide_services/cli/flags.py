@@ -5,6 +5,7 @@ from typing import get_args, get_type_hints
 
 from citetide.settings import Settings, variable
 
+CONNECTIONS = ("kafka", "redis")
 MODELLING = ("classifier", "taxonomy", "area_threshold", "mm_groups", "mm_group_size")
 
 

@@ -1,0 +1,1 @@
+"""Gives areas to the papers that arrive or change between two fits."""

@@ -1,0 +1,25 @@
+"""`citetide hold`: for producers that load with other tools."""
+
+import argparse
+
+from citetide.client.control import Hold
+from citetide.client.publisher import Publisher
+from citetide_services.cli.flags import add_settings, settings_from
+from citetide_services.cli.terminal import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", help="any name for the load; holding it again renews the hold")
+    parser.add_argument("--minutes", type=float, default=60, help="when the hold ends by itself (default 60)")
+    parser.add_argument("--lift", action="store_true", help="end the hold now")
+    add_settings(parser, "kafka")
+
+
+def run(args: argparse.Namespace) -> None:
+    with Publisher(settings_from(args)) as publisher:
+        publisher.tell(Hold(args.name, 0 if args.lift else args.minutes * 60))
+    say(
+        "The hold is lifted."
+        if args.lift
+        else f"Nothing is closed or trained for {args.minutes:g} minutes, or until --lift."
+    )

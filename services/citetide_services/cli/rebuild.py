@@ -1,0 +1,46 @@
+"""`citetide rebuild`: drop citetide's keys in Redis; the running workers then make them again from the topics."""
+
+import argparse
+from contextlib import closing
+
+from citetide.client.log import Log
+from citetide.client.topics import INPUTS, RECORD
+from citetide.errors import CitetideError
+from citetide.progress import task
+from citetide_services.cli.flags import CONNECTIONS, add_settings, settings_from
+from citetide_services.cli.terminal import progress_bars, say
+from citetide_services.runtime.oversight import Oversight
+from citetide_services.runtime.store import empty, explained
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--accept-loss", action="store_true", help="go on although the topics have lost their beginning"
+    )
+    parser.add_argument("--no-wait", action="store_true", help="return without waiting for the workers")
+    add_settings(parser, *CONNECTIONS)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = settings_from(args)
+    with closing(Log(settings)) as log:
+        if not log.partitions(*INPUTS):
+            raise CitetideError(f"Kafka at {settings.kafka} has no topic {settings.topic('papers')} to rebuild from")
+        lost = {partition: start for partition, start in log.beginnings(log.partitions(*RECORD)).items() if start}
+    if lost and not args.accept_loss:
+        raise CitetideError(
+            f"{', '.join(map(str, lost))} have lost {sum(lost.values()):,} messages, so Redis may hold the only copy. "
+            "It is left as it is. To rebuild from what is left, add --accept-loss."
+        )
+    with progress_bars(), explained(settings):
+        with task("Dropping the state in Redis"):
+            starts = {
+                ("trainer" if one.topic == settings.topic("control") else "history", str(one)): n
+                for one, n in lost.items()
+            }
+            empty(settings, starts)
+        if args.no_wait:
+            return
+        with task("Rebuilding from the topics"), Oversight(settings, say) as stream:
+            stream.wait()
+    say("Redis is rebuilt, and every forecast has been published afresh.")

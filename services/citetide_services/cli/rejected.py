@@ -1,0 +1,57 @@
+"""`citetide rejected`: list what was set aside, or send it again."""
+
+import argparse
+import re
+import sys
+from collections import defaultdict
+
+import msgspec
+
+from citetide.client.log import Log, Partition
+from citetide.client.publisher import Publisher
+from citetide.client.topics import INPUTS
+from citetide.events import parse_message
+from citetide.records import Rejection
+from citetide.settings import Settings
+from citetide_services.cli.flags import CONNECTIONS, add_settings, settings_from
+from citetide_services.cli.terminal import say
+
+_IN_KAFKA = re.compile(r"(?P<message>(?P<topic>[\w.-]+):(?P<partition>\d+):(?P<offset>\d+))(?:#\d+)?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reason", help="only those with this reason, such as year or json")
+    parser.add_argument("--resend", action="store_true", help="publish again those from Kafka that are valid by now")
+    add_settings(parser, *CONNECTIONS)
+
+
+def run(args: argparse.Namespace) -> None:
+    from citetide_services.runtime.oversight import Oversight
+    from citetide_services.runtime.rejections import standing_rejections
+
+    settings = settings_from(args)
+    with Oversight(settings) as stream:
+        rejections = [one for one in standing_rejections(stream.log, stream.store) if args.reason in (None, one.reason)]
+        if not args.resend:
+            sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(rejections))
+            return
+        sent = _resend(settings, stream.log, rejections)
+    say(f"Sent {sent:,} of {len(rejections):,} again. Correct the others at their origin, and publish them.")
+
+
+def _resend(settings: Settings, log: Log, rejections: list[Rejection]) -> int:
+    """A message goes again whole and with its timestamp, so its other events change nothing."""
+    names = {settings.topic(name): name for name in INPUTS}
+    origins: dict[tuple[Partition, int], set[str]] = defaultdict(set)
+    for rejection in rejections:
+        if (found := _IN_KAFKA.fullmatch(rejection.origin)) and found["topic"] in names:
+            origins[Partition(found["topic"], int(found["partition"])), int(found["offset"])].add(rejection.origin)
+    sent = 0
+    with Publisher(settings) as publisher:
+        for (partition, offset), rejected in origins.items():
+            for message in (one for messages in log.read(partition, offset, offset + 1) for one in messages):
+                parsed = parse_message(message.value or b"", f"{partition}:{offset}")
+                if mended := rejected - {one.origin for one in parsed if isinstance(one, Rejection)}:
+                    publisher.send_again(names[partition.topic], message.value or b"", message.timestamp)
+                    sent += len(mended)
+    return sent

@@ -1,0 +1,17 @@
+"""`citetide rollback`."""
+
+import argparse
+
+from citetide.client.control import Rollback
+from citetide.settings import SERVED_MODELS
+from citetide_services.cli.requesting import add_request_arguments, ask
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", choices=SERVED_MODELS, help="it stays rolled back until the next `citetide train`")
+    parser.add_argument("--to", metavar="VERSION", help="one that `citetide status` lists (default: the one before)")
+    add_request_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    ask(Rollback(args.model, args.to), args)

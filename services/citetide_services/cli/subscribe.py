@@ -1,0 +1,31 @@
+"""`citetide subscribe`: forecasts as JSON Lines."""
+
+import argparse
+import signal
+import sys
+
+import msgspec
+
+from citetide.client.subscriber import Subscriber
+from citetide_services.cli.flags import add_settings, settings_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, "model", "kafka")
+    parser.add_argument(
+        "--from-beginning", action="store_true", help="start with what the topic holds, not with the next"
+    )
+    parser.add_argument("--area", action="append", help="only this area; may be repeated")
+    parser.add_argument("--group", help="a consumer group, to resume where it stopped")
+    parser.add_argument("--idle", type=float, metavar="SECONDS", help="exit after this long without a forecast")
+
+
+def run(args: argparse.Namespace) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    out, settings = sys.stdout.buffer, settings_from(args)
+    with Subscriber(
+        area=args.area, group=args.group, from_beginning=args.from_beginning, settings=settings
+    ) as forecasts:
+        while forecast := forecasts.poll(args.idle):
+            out.write(msgspec.json.encode(forecast) + b"\n")
+            out.flush()  # before the next poll marks it as handled

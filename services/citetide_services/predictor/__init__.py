@@ -1,0 +1,1 @@
+"""Publishes one model's forecasts."""

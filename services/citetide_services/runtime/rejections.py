@@ -1,0 +1,23 @@
+"""What stands rejected now."""
+
+from contextlib import suppress
+
+import msgspec
+
+from citetide.client.log import Log
+from citetide.counting import KEPT_REASONS, in_order
+from citetide.records import Rejection
+from citetide_services.runtime.store import Store, explained
+
+
+def standing_rejections(log: Log, store: Store) -> list[Rejection]:
+    """Each once. A paper that has since got its year, or a citation that has come to count, is no longer among them."""
+    unread: dict[tuple[str, str, str], Rejection] = {}
+    for message in log.read_all("rejected"):
+        with suppress(msgspec.DecodeError):
+            if (one := msgspec.json.decode(message.value or b"", type=Rejection)).reason not in KEPT_REASONS:
+                unread[one.origin, one.detail, one.excerpt] = one
+    with explained(store.settings):
+        doubts = dict(store.redis.hscan_iter(store.key("doubts"), count=1000)).values()
+    kept = [one for stored in doubts for one in msgspec.json.decode(stored, type=list[Rejection])]
+    return in_order(list(unread.values())) + in_order(kept)

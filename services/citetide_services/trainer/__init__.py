@@ -1,0 +1,1 @@
+"""Closes years, fits models, and decides what is served."""

@@ -1,0 +1,177 @@
+"""The trainer. It acts when it has the control topic's partition, and its decision counts if the topic has it first."""
+
+import gc
+import logging
+import time
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from citetide.areas.taxonomy import Taxonomy
+from citetide.client.control import Agenda, Control, Decision, Declined, Hold, Request, Rollback, Train, parse_control
+from citetide.client.log import Message
+from citetide.client.topics import INPUTS
+from citetide.corpus import compile_corpus
+from citetide.models import chosen_models
+from citetide.settings import Settings
+from citetide_services.runtime import metrics
+from citetide_services.runtime.graph import Graph
+from citetide_services.runtime.outbox import Outgoing
+from citetide_services.runtime.queues import PREDICTORS, Queue, backlogs
+from citetide_services.runtime.release import areas_key, drift, position, read_agenda, served, stage_key, volume
+from citetide_services.runtime.store import Command, Store, flatten
+from citetide_services.runtime.worker import Broker, Worker
+from citetide_services.trainer.archive import Archive
+from citetide_services.trainer.choice import OUTCOMES, DeclinedError, rollback_target
+from citetide_services.trainer.gauges import set_gauges
+from citetide_services.trainer.schedule import why_train
+from citetide_services.trainer.snapshot import read_facts
+from citetide_services.trainer.staging import stage
+
+# Unasked, the trainer waits for a pause in the events, lest it take half a load for the whole; but not for ever.
+QUIET_SECONDS, LONGEST_WAIT_SECONDS = 2, 60
+
+_logger = logging.getLogger(__name__)
+
+
+class TrainerWorker(Worker):
+    reads = ("control",)
+    longest_turn = 12 * 3600
+
+    def __init__(self, name: str, settings: Settings, store: Store, broker: Broker) -> None:
+        super().__init__(name, settings, store, broker)
+        Taxonomy.load(settings.taxonomy)  # a wrong setting should show at the start, not at the first fit
+        for model in chosen_models(settings):
+            for outcome in OUTCOMES:
+                metrics.FITS.labels(model, outcome)
+        self._staged: Decision | None = None  # sent to the control topic, and waiting to come back from it
+        self._awaited: tuple[str | None, dict[str, int]] | None = None  # a request, and the input before it
+        self._checked = 0.0  # when there last was nothing new to fit
+        self._position, self._moved, self._considered = -1, 0.0, time.monotonic()
+
+    def take(self, messages: Sequence[Message], end: int) -> Iterable[Command]:
+        agenda = read_agenda(self.store)
+        for message in (one for one in messages if one.offset >= agenda.offset):
+            if parsed := parse_control(message.value or b""):
+                agenda.add(parsed, message.timestamp / 1000)
+            else:
+                _logger.warning("%s:%s is no control message, and is ignored", message.topic, message.offset)
+        agenda.offset = end
+        return [("HSET", self.store.key("meta"), "agenda", msgspec.json.encode(agenda))]
+
+    def work(self) -> bool:
+        if not self.broker.assigned():
+            return False
+        agenda = read_agenda(self.store)
+        if self._staged:
+            if agenda.next_number > self._staged.number:
+                if agenda.decision and agenda.decision.id == self._staged.id:
+                    self._install(agenda.decision)
+                self._staged = None
+            return False
+        request = next(iter(agenda.requests), None)
+        if _is_held(agenda, request):
+            self._awaited = None
+            return False
+        why = "it was requested" if request else self._why_unasked(agenda.decision)
+        # Input first: whoever published it has taken their hold before.
+        if why and self._is_applied(request) and self._control_end() <= agenda.offset:
+            self._awaited = None
+            _logger.info("training, because %s", why)
+            self._train(agenda, request)
+        return False
+
+    def _why_unasked(self, decision: Decision | None) -> str | None:
+        now, applied, release = time.monotonic(), position(self.store), served(self.store)
+        if decision and (not release or release.decision.id != decision.id):
+            return "Redis does not hold the latest decision"
+        if applied != self._position:
+            self._position, self._moved = applied, now
+        settled = now - self._moved >= QUIET_SECONDS and not any(
+            map(any, backlogs(self.store, ["history", "classifier"]).values())
+        )
+        if not settled and now - self._considered < LONGEST_WAIT_SECONDS:
+            return None
+        if not decision:
+            why = "nothing is served yet" if applied else None
+        else:
+            has_news = applied != decision.position
+            why = why_train(decision, volume(self.store), drift(self.store, decision), has_news, self.settings)
+            if not has_news:
+                self._checked = time.time()
+        if not why:
+            self._considered = now
+            if int(self.store.meta("considered")[0] or -1) != applied:
+                self.store.write(("HSET", self.store.key("meta"), "considered", applied))
+        return why
+
+    def _is_applied(self, request: Request | None) -> bool:
+        """Whether Redis has all that was published when the wish to train first arose."""
+        wish = request.id if request else None
+        if not self._awaited or self._awaited[0] != wish:
+            ends = self.broker.log.ends(self.broker.log.partitions(*INPUTS))
+            self._awaited = wish, {str(partition): end for partition, end in ends.items()}
+        offsets = self.store.offsets("history")
+        return all(offsets.get(partition, 0) >= end for partition, end in self._awaited[1].items())
+
+    def _control_end(self) -> int:
+        return sum(self.broker.log.ends(self.broker.log.partitions("control")).values())
+
+    def _train(self, agenda: Agenda, request: Request | None) -> None:
+        try:
+            if isinstance(request, Rollback):
+                rollback_target(Archive(self.store, request.model), request, agenda.decision)
+            applied = position(self.store)
+            facts = read_facts(Graph(self.store))
+            if position(self.store) != applied and self._hold_has_come(agenda):
+                return
+            compiled = compile_corpus(facts)
+            del facts
+            decision = stage(self.store, compiled, agenda, request, applied)
+        except DeclinedError as error:
+            self._tell(Declined(request.id if request else "", str(error)))
+        else:
+            self._tell(decision)
+            self._staged, self._considered = decision, time.monotonic()
+        gc.collect()
+
+    def _hold_has_come(self, agenda: Agenda) -> bool:
+        """If so, what was just read may hold the first part of a load."""
+        log = self.broker.log
+        for messages in log.read(log.partitions("control")[0], agenda.offset, self._control_end()):
+            if any(isinstance(parse_control(one.value or b""), Hold) for one in messages):
+                return True
+        return False
+
+    def _tell(self, message: Control) -> None:
+        self.broker.send([Outgoing("control", None, msgspec.json.encode(message))])
+
+    def _install(self, decision: Decision) -> None:
+        store, before = self.store, served(self.store)
+        # Where a release went missing, or the models differ, what was published may not be what Redis remembers.
+        afresh = (
+            not before
+            or before.decision.number + 1 != decision.number
+            or list(before.decision.models) != list(decision.models)
+        )
+        nodes = Graph(store).size()
+        commands: list[Command] = [("HSET", store.key("meta"), "release", msgspec.json.encode(decision))]
+        commands += [
+            Queue(store, worker).starting_pass(nodes)
+            for worker in ("history", *map(PREDICTORS.__getitem__, decision.models))
+        ]
+        for stale in (one.decode() for one in store.redis.smembers(store.key("stages"))):
+            if stale != decision.id and int(stale.partition("-")[0]) <= decision.number:
+                commands += [
+                    ("UNLINK", stage_key(store, stale), areas_key(store, stale)),
+                    ("SREM", store.key("stages"), stale),
+                ]
+        store.call("install", decision.number, decision.id, int(afresh), *flatten(commands))
+        _logger.info("serving %s", "; ".join(decision.notes))
+
+    def report(self) -> None:
+        set_gauges(read_agenda(self.store), self._checked)
+
+
+def _is_held(agenda: Agenda, request: Request | None) -> bool:
+    return bool(agenda.holders(time.time()) - {request.holder if isinstance(request, Train) else None})

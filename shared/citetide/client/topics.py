@@ -1,0 +1,113 @@
+"""The topics, their retention, and the rights that citetide needs on them."""
+
+from collections.abc import Collection
+from contextlib import closing
+from shlex import quote
+from typing import NamedTuple
+
+from kafka import KafkaAdminClient, errors
+from kafka.admin import ConfigResource, ConfigResourceType
+
+from citetide.client.connection import client_options, explained
+from citetide.errors import CitetideError
+from citetide.settings import SERVED_MODELS, Settings
+
+INPUTS = ("papers", "citations")
+RECORD = (*INPUTS, "control")  # all else can be made again from these
+
+_FOREVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+_LATEST = {"cleanup.policy": "compact", "min.compaction.lag.ms": str(86_400_000)}  # a day to see every revision
+
+
+class Topic(NamedTuple):
+    config: dict[str, str]
+    ordered: bool = False  # one partition, because the order of its messages matters
+
+
+TOPICS = {
+    "papers": Topic(_FOREVER),
+    "citations": Topic(_FOREVER),
+    "control": Topic(_FOREVER, ordered=True),
+    "rejected": Topic(_FOREVER),
+    "histories": Topic(_LATEST),
+    **{f"forecasts.{model}": Topic(_LATEST) for model in SERVED_MODELS},
+    "alerts": Topic({"cleanup.policy": "delete", "retention.ms": str(366 * 86_400_000)}),
+}
+
+
+class TopicsError(CitetideError):
+    """The topics are not as citetide needs them, and only an administrator can change that."""
+
+
+def ensure_topics(settings: Settings, names: Collection[str] = TOPICS) -> dict[str, dict[str, str]]:
+    """Create those that are missing, and check that the record keeps everything. Returns the record's settings."""
+    with explained(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
+        present = set(admin.list_topics())
+        if missing := [name for name in names if settings.topic(name) not in present]:
+            _create(admin, settings, missing)
+        return _checked(admin, settings, [name for name in names if name in RECORD])
+
+
+def _partitions(name: str, settings: Settings) -> int:
+    return 1 if TOPICS[name].ordered else settings.partitions
+
+
+def _create(admin: KafkaAdminClient, settings: Settings, names: list[str]) -> None:
+    wanted = {
+        settings.topic(name): {
+            "num_partitions": _partitions(name, settings),
+            "replication_factor": settings.replication,
+            "configs": TOPICS[name].config,
+        }
+        for name in names
+    }
+    for result in admin.create_topics(wanted, raise_errors=False)["topics"]:
+        if result["error_code"] not in (0, errors.TopicAlreadyExistsError.errno):
+            why = result.get("error_message") or errors.for_code(result["error_code"]).message
+            raise TopicsError(
+                f"the topic {result['name']} is missing or hidden, and Kafka would not create it: {why} "
+                "`citetide topics --print` lists the topics and ACLs to ask for."
+            )
+    admin.wait_for_topics(list(wanted), timeout_ms=30_000)
+
+
+def _checked(admin: KafkaAdminClient, settings: Settings, names: list[str]) -> dict[str, dict[str, str]]:
+    if not names:
+        return {}
+    resources = [ConfigResource(ConfigResourceType.TOPIC, settings.topic(name)) for name in names]
+    described = admin.describe_configs(resources, config_filter="all").get("topic", {})
+    configs = {
+        name: {key: one["value"] for key, one in described.get(settings.topic(name), {}).items()} for name in names
+    }
+    for name, config in configs.items():
+        topic = settings.topic(name)
+        if not config:
+            raise errors.TopicAuthorizationFailedError(f"DescribeConfigs on {topic}")
+        if wrong := [f"{key}={config.get(key)}" for key, value in _FOREVER.items() if config.get(key) != value]:
+            raise TopicsError(
+                f"the topic {topic} has {', '.join(wrong)}, so Kafka would drop events that citetide rebuilds from. "
+                f"Run: kafka-configs.sh --bootstrap-server {settings.kafka} --alter --topic {topic} "
+                f"--add-config {','.join(f'{key}={value}' for key, value in _FOREVER.items())}"
+            )
+    if "control" in names and len(admin.describe_topics([settings.topic("control")])[0]["partitions"]) != 1:
+        raise TopicsError(f"the topic {settings.topic('control')} must have one partition; make it again with one")
+    return configs
+
+
+def administrator_commands(settings: Settings) -> str:
+    """What to ask for where citetide may not create topics, as commands of Kafka's own tools."""
+    server = f"--bootstrap-server {quote(settings.kafka)}"
+    replicas = f" --replication-factor {settings.replication}" if settings.replication > 0 else ""
+    lines = [
+        f"kafka-topics.sh {server} --create --topic {settings.topic(name)} --partitions {_partitions(name, settings)}"
+        + replicas
+        + "".join(f" --config {key}={value}" for key, value in topic.config.items())
+        for name, topic in TOPICS.items()
+    ]
+    principal = quote(f"User:{settings.kafka_username or 'citetide'}")
+    allow = f"kafka-acls.sh {server} --add --allow-principal {principal}"
+    prefixed = "--resource-pattern-type prefixed"
+    operations = "--operation Read --operation Write --operation DescribeConfigs"
+    lines.append(f"{allow} {operations} --topic {settings.topic('')} {prefixed}")
+    lines.append(f"{allow} --operation Read --group {settings.group('')} {prefixed}")
+    return "\n".join(lines)
