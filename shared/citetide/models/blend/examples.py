@@ -1,0 +1,77 @@
+"""What blend learns from: papers as they stood at past year-ends, and the citations that followed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citetide.histories import Histories
+from citetide.models.base import Floats, Scene
+from citetide.models.blend.record import WINDOW, age_at, record_features
+from citetide.models.blend.surroundings import Surroundings
+from citetide.progress import task
+
+YEARS_BACK = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12)
+MOST_ROWS = 100_000  # of one year-end
+KEEP = 0.8  # a year-end weighs this much of the next
+EMPHASIS = 0.5  # a paper weighs its citation rate to this power
+
+
+@dataclass
+class Examples:
+    """The columns of the two-dimensional arrays, but for `features`, are the spans from one horizon to the next."""
+
+    features: Floats
+    baseline: Floats  # the log of the citations that the recent rate alone would bring
+    outcome: Floats  # zero where not known
+    known: NDArray[np.bool_]
+    weight: Floats
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+
+def by_span(yearly: Floats, horizons: tuple[int, ...]) -> Floats:
+    """Sums over the years from each horizon to the next."""
+    return np.add.reduceat(yearly[:, : horizons[-1]], [0, *horizons[:-1]], axis=1)
+
+
+def yearly_baseline(record: Floats, histories: Histories, as_of: int, level: Floats) -> Floats:
+    """The recent rate, moved by the log `level` of each coming year. A new paper has only part of its first."""
+    baseline = np.exp(record[:, :1] + level)
+    baseline[:, 0] *= np.clip(age_at(histories, as_of) + 1, 0.05, 1)
+    return baseline
+
+
+def gather_examples(scene: Scene, surroundings: Surroundings, growth: Floats) -> Examples | None:
+    with task("Looking at past years", len(YEARS_BACK)) as advance:
+        parts = []
+        for back in YEARS_BACK:
+            if part := _at_year_end(scene, surroundings, growth, back):
+                parts.append(vars(part).values())
+            advance(1)
+    return Examples(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+
+def _at_year_end(scene: Scene, surroundings: Surroundings, growth: Floats, back: int) -> Examples | None:
+    everything, horizons, end = scene.corpus.histories, scene.horizons, scene.clock.as_of - back
+    rows = np.flatnonzero(scene.teaches & (everything.year <= end + 1) & everything.known(end, end + 1))
+    if not (everything.year[rows] <= end).any():
+        return None
+    k = everything.k(end)[rows]
+    weight = (1 + everything.between(end, end)[rows]) ** EMPHASIS * np.where((k < 0) | (k >= WINDOW), 0.5, 1)
+    chance = np.minimum(weight * MOST_ROWS / weight.sum(), 1) if len(rows) > MOST_ROWS else np.ones(len(rows))
+    drawn = np.random.default_rng(back).random(len(rows)) < chance
+    rows, weight = rows[drawn], (weight / chance)[drawn]
+
+    histories = everything[rows]
+    record = record_features(histories, end, growth[back:])
+    level = np.cumsum(np.pad(growth[:back][::-1], (0, horizons[-1])))[: horizons[-1]]
+    known = np.column_stack([histories.known(end, end + h) & (h <= back) for h in horizons])
+    return Examples(
+        np.column_stack([record, surroundings.at(end, rows).features]),
+        np.log(by_span(yearly_baseline(record, histories, end, level), horizons)).astype(np.float32),
+        by_span(histories.yearly(end + 1, end + horizons[-1]), horizons) * known,
+        known,
+        weight * KEEP**back,
+    )

@@ -1,0 +1,65 @@
+"""Exposure: the share of an open year's citations that the data already holds.
+
+The calendar says so only where citations carry their dates. Elsewhere a file cut on 30 June may hold none of the
+year's citations or all of them, so their volume is the judge. Supplied counts go by the day they were observed.
+"""
+
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citetide.arrays import Arrays
+from citetide.days import YEAR, day_number, share_of_year
+from citetide.histories import Histories
+from citetide.models.base import Floats, Scene
+
+OPEN_YEARS = 3  # the clock's day may lie this far past the last closed year
+DATED_SHARE = 0.9  # of citations, for the calendar to be trusted
+SEASON_YEARS = 3
+_WEEKS = np.linspace(0, 1, 53)
+_PRIOR_CITATIONS = 50
+
+
+def survey_exposure(scene: Scene, yearly: Floats) -> Arrays:
+    """`yearly` is every paper's forecast for the open years, as made at the end of the last closed one."""
+    histories, as_of, days = scene.corpus.histories, scene.clock.as_of, scene.corpus.citations.day
+    dated = days[(days % YEAR > 0) & (days // YEAR > as_of - SEASON_YEARS)]
+    past = dated[dated // YEAR <= as_of]
+    weekly = np.histogram(share_of_year(past), _WEEKS)[0] + _PRIOR_CITATIONS / (len(_WEEKS) - 1)
+    season = np.append(0, np.cumsum(weekly)) / weekly.sum()
+
+    usually_dated = (len(past) + 1) / (histories.between(as_of - SEASON_YEARS + 1, as_of).sum() + 1)
+    now_dated = len(dated) - len(past) + _PRIOR_CITATIONS * usually_dated
+    by_calendar = now_dated >= DATED_SHARE * (histories.between(as_of + 1).sum() + _PRIOR_CITATIONS)
+    counted = (histories.year <= as_of) & (histories.counts_as_of == 0)
+    volume = histories.yearly(as_of + 1, as_of + OPEN_YEARS)[counted].sum(0) / (yearly[counted].sum(0) + 1)
+    calendar = _calendar(np.array([day_number(scene.clock.day)]), as_of, season)[0]
+    return {
+        "season": season,
+        "by_calendar": np.array([by_calendar]),
+        "exposure": np.stack([calendar, calendar if by_calendar else volume]),
+    }
+
+
+def exposure(histories: Histories, as_of: int, day: date, context: Arrays) -> Floats:
+    """Papers by open years. It passes 1 where a year holds more undated citations than were forecast for all of it."""
+    season, (then, surveyed) = context["season"], context["exposure"]
+    passed = _calendar(np.array([day_number(day)]), as_of, season) - then
+    common = np.clip(surveyed + passed, 0, np.maximum(surveyed, 1))
+    observed = _calendar(histories.counts_as_of, as_of, season)
+    if context["by_calendar"][0]:
+        shares = np.maximum(observed, common)
+    else:
+        shares = np.where(histories.counts_as_of[:, None] > 0, observed, common)
+    # A paper's first citations lag behind it, so they crowd towards the end of the year in which it appears.
+    start = _calendar(histories.published, as_of, season)
+    since = np.clip((shares - start) / np.maximum(1 - start, 1e-6), 0, 1) ** 1.5
+    appears = histories.year[:, None] == as_of + 1 + np.arange(OPEN_YEARS)
+    return np.where(appears & (shares < 1), since, shares)
+
+
+def _calendar(days: NDArray[np.integer], as_of: int, season: Floats) -> Floats:
+    """Days by open years: the share of the year's citations that have usually come by the end of the day."""
+    years = days // YEAR - as_of - 1 + np.nan_to_num(share_of_year(days))
+    return np.interp(years[:, None] - np.arange(OPEN_YEARS), _WEEKS, season)

@@ -1,0 +1,118 @@
+"""A committee of small networks that give each span's citations as a multiple of the baseline, and their spread.
+
+Each member has one hidden layer beside a linear path. The features are mostly logs, so the linear path is a power law
+that carries on past the most cited paper of the training years. All members are trained at once, on a leading axis.
+"""
+
+import numpy as np
+from scipy.special import digamma
+
+from citetide.arrays import Arrays
+from citetide.models.base import Floats
+from citetide.models.blend.examples import Examples
+from citetide.progress import task
+
+MEMBERS = 4
+HIDDEN = 48
+BATCH = 256
+EPOCHS = 8
+LEAST_STEPS, MOST_STEPS = 60, 1000
+LEARNING_RATE = 0.01
+DECAY = {"hidden": 0.3, "output": 0.3, "linear": 1.0}
+NOISE = 0.4  # added to the standardised surroundings, so that no single one is leaned on
+OWN_SHARE = 0.3  # how freely a horizon departs from what all have in common
+MEAN_SHAPE = 10.0  # up to about this many citations, errors of a span's mean weigh as under Poisson's law
+MEAN_WEIGHT = 1.0
+RECORD = 13
+
+
+def train_network(examples: Examples) -> Arrays:
+    rng = np.random.default_rng(0)
+    chance = examples.weight / examples.weight.sum()
+    centre = chance @ examples.features
+    scaling = {"centre": centre, "scale": np.sqrt(chance @ (examples.features - centre) ** 2) + 0.03}
+    inputs = _standardise(examples.features, scaling).astype(np.float32)
+    width, outputs = inputs.shape[1], 2 * examples.outcome.shape[1] + 2
+    shapes = {"hidden_bias": (1, HIDDEN), "output": (HIDDEN, outputs), "linear": (width, outputs), "bias": (1, outputs)}
+    layers = {name: np.zeros((MEMBERS, *shape), np.float32) for name, shape in shapes.items()}
+    layers["hidden"] = rng.standard_normal((MEMBERS, width, HIDDEN), np.float32) / np.float32(width**0.5)
+
+    steps = int(np.clip(EPOCHS * len(examples) / BATCH, LEAST_STEPS, MOST_STEPS))
+    batches = rng.choice(len(examples), (steps, MEMBERS, BATCH), p=chance)
+    # Drawing fresh noise would take longer than the rest of a step.
+    noise = NOISE * rng.standard_normal((16 * BATCH, width), np.float32) * (np.arange(width) >= RECORD)
+    optimiser = _AdamW(layers)
+    with task("Training blend", steps) as advance:
+        for step, rows in enumerate(batches):
+            start = rng.integers(len(noise) - BATCH)
+            gradients = _gradients(layers, inputs[rows] + noise[start : start + BATCH], examples, rows)
+            optimiser.step(gradients, LEARNING_RATE * min((step + 1) / 20, 1) * (1 - step / steps))
+            advance(1)
+    return layers | scaling
+
+
+def apply_network(weights: Arrays, features: Floats) -> tuple[Floats, Floats]:
+    """Each span's multiple of the baseline, and the negative binomial's shape for the total through each horizon."""
+    log_multiple, log_shape = _heads(_forward(weights, _standardise(features, weights))[1])
+    return np.exp(log_multiple.mean(0)), np.exp(log_shape.mean(0))
+
+
+def _standardise(features: Floats, scaling: Arrays) -> Floats:
+    """Far values are drawn in, since the networks have seen few like them."""
+    return 3 * np.arcsinh((features - scaling["centre"]) / scaling["scale"] / 3)
+
+
+def _forward(layers: Arrays, inputs: Floats) -> tuple[Floats, Floats]:
+    hidden = np.maximum(inputs @ layers["hidden"] + layers["hidden_bias"], 0)
+    return hidden, hidden @ layers["output"] + inputs @ layers["linear"] + layers["bias"]
+
+
+def _heads(outputs: Floats) -> tuple[Floats, Floats]:
+    """Each is a common part plus one for each horizon, so the latest years, which show only the first, teach all."""
+    multiple, shape = (half[..., :1] + OWN_SHARE * half[..., 1:] for half in np.split(outputs, 2, axis=-1))
+    return multiple.clip(-10, 6), (shape + 1).clip(-3, 6)
+
+
+def _loss_gradient(outputs: Floats, baseline: Floats, outcome: Floats, known: Floats) -> Floats:
+    """Of the negative binomial's likelihood of each horizon's total, plus a quasi-likelihood of each span's mean."""
+    log_multiple, log_shape = _heads(outputs)
+    mean, shape = np.exp(log_multiple + baseline), np.exp(log_shape)
+    through = np.triu(np.ones((mean.shape[-1],) * 2, np.float32))
+    total, seen = mean @ through, outcome @ through
+    excess = (total - seen) / (shape + total) * known
+    by_mean = (excess * shape / total) @ through.T * mean + MEAN_WEIGHT * (mean - outcome) / (
+        1 + mean / MEAN_SHAPE
+    ) * known
+    by_shape = -shape * (excess + (digamma(seen + shape) - digamma(shape) - np.log1p(total / shape)) * known)
+    parts = [part for own in (by_mean, by_shape) for part in (own.sum(-1, keepdims=True), OWN_SHARE * own)]
+    return np.concatenate(parts, axis=-1) / BATCH
+
+
+def _gradients(layers: Arrays, inputs: Floats, examples: Examples, rows: np.ndarray) -> Arrays:
+    hidden, outputs = _forward(layers, inputs)
+    by_output = _loss_gradient(outputs, examples.baseline[rows], examples.outcome[rows], examples.known[rows])
+    by_hidden = by_output @ layers["output"].mT * (hidden > 0)
+    return {
+        "hidden": inputs.mT @ by_hidden,
+        "hidden_bias": by_hidden.sum(1, keepdims=True),
+        "output": hidden.mT @ by_output,
+        "linear": inputs.mT @ by_output,
+        "bias": by_output.sum(1, keepdims=True),
+    }
+
+
+class _AdamW:
+    def __init__(self, layers: Arrays) -> None:
+        self._layers = layers
+        self._moments = {name: np.zeros((2, *layer.shape), np.float32) for name, layer in layers.items()}
+        self._steps = 0
+
+    def step(self, gradients: Arrays, rate: float) -> None:
+        self._steps += 1
+        unbiased = rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        for name, gradient in gradients.items():
+            first, second = self._moments[name]
+            first += 0.1 * (gradient - first)
+            second += 0.01 * (gradient**2 - second)
+            self._layers[name] *= 1 - rate * DECAY.get(name, 0)
+            self._layers[name] -= unbiased * first / (np.sqrt(second) + 1e-8)
