@@ -1,6 +1,6 @@
-# Two images from one file. Only the trainer and the GCN's predictor need the second, which adds torch for the CPU.
+# Two images from one file. Only the trainer needs the second, which adds torch for the CPU.
 #   docker build -t citetide:0.1.0 .
-#   docker build -t citetide-gcn:0.1.0 --build-arg EXTRAS=services,gcn .
+#   docker build -t citetide-trainer:0.1.0 --build-arg EXTRAS=services,gcn .
 FROM python:3.11.14-slim-bookworm AS base
 
 FROM base AS build

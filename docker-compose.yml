@@ -92,7 +92,6 @@ services:
 
   predictor-gcn:
     <<: *service
-    image: citetide-gcn:0.1.0
     command: [service, predictor-gcn]
 
   predictor-blend:
@@ -101,7 +100,7 @@ services:
 
   trainer:
     <<: *service
-    image: citetide-gcn:0.1.0
+    image: citetide-trainer:0.1.0
     build: {context: ., args: {EXTRAS: "services,gcn"}}
     pull_policy: build
     command: [service, trainer]

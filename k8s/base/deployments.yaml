@@ -70,7 +70,7 @@ spec:
     spec:
       containers:
         - name: citetide
-          image: citetide-gcn:0.1.0
+          image: citetide:0.1.0
           args: [service, predictor-gcn]
           resources:
             requests: {cpu: 500m, memory: 1Gi}
@@ -109,7 +109,7 @@ spec:
     spec:
       containers:
         - name: citetide
-          image: citetide-gcn:0.1.0
+          image: citetide-trainer:0.1.0
           args: [service, trainer]
           env:
             - {name: OMP_NUM_THREADS, value: "2"}

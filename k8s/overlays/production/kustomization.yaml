@@ -7,7 +7,7 @@ resources: [../../base, scaled-objects.yaml, network-policy.yaml]
 components: [../../../monitoring]
 images:
   - {name: citetide, newName: registry.example.com/citetide, newTag: 0.1.0}
-  - {name: citetide-gcn, newName: registry.example.com/citetide-gcn, newTag: 0.1.0}
+  - {name: citetide-trainer, newName: registry.example.com/citetide-trainer, newTag: 0.1.0}
 configMapGenerator:
   - name: citetide
     behavior: merge

@@ -51,7 +51,7 @@ def container(workload):
 def compose_launches():
     """Those that run the image's own entry point."""
     return {
-        name: Launch("gcn" in service["image"], service["command"], service["environment"])
+        name: Launch("trainer" in service["image"], service["command"], service["environment"])
         for name, service in compose().items()
         if service["image"].startswith("citetide") and not service.get("entrypoint")
     }
@@ -66,7 +66,7 @@ def manifest_launches(overlay, secret=None):
             map_name = source.get("configMapRef", {}).get("name")
             environment |= of_kind(overlay, "ConfigMap")[map_name]["data"] if map_name else secret
         environment |= {entry["name"]: entry["value"] for entry in own.get("env", ())}
-        launches[name] = Launch("gcn" in own["image"], own["args"], environment)
+        launches[name] = Launch("trainer" in own["image"], own["args"], environment)
     return launches
 
 
