@@ -1,7 +1,6 @@
-"""CPU time and memory of writing the result files, for simulated papers repeated to any number."""
+"""CPU time and size of the result files, for simulated papers repeated to any number."""
 
 import argparse
-import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +22,7 @@ def main() -> None:
     forecaster = Forecaster(gather([list(simulate(DISTINCT))]).corpus, Settings.load())
     chunk = [paper for part in forecaster.dossiers() for paper in part]
     papers = repeats * len(chunk)
-    peak, start, copying = _peak_mb(), time.process_time(), 0.0
+    start, copying = time.process_time(), 0.0
     with TemporaryDirectory() as out:
         with ResultWriter(Path(out), replace(forecaster.overview(), papers=papers)) as writer:
             for n in range(repeats):
@@ -33,13 +32,8 @@ def main() -> None:
                 writer.add(copies)
         seconds = time.process_time() - start - copying
         print(f"{papers:,} papers with {', '.join(forecaster.models)}: {1e6 * seconds / papers:.0f} µs of CPU a paper")
-        print(f"peak memory rose by {_peak_mb() - peak:.0f} MB")
         for name in FILES:
             print(f"{name}: {Path(out, name).stat().st_size / 1e6:,.1f} MB")
-
-
-def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KiB
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
 import asyncio
 import json
+import os
+import subprocess
+import sys
 import threading
 import time
+from contextlib import suppress
 from http.client import HTTPConnection
 
 import msgspec
@@ -16,6 +20,7 @@ from citetide_services.api.app import new_app
 from citetide_services.api.contract import RefusalError
 from citetide_services.api.desk import Desk
 from citetide_services.api.service import probed_app
+from citetide_services.local.ports import free_port
 from tests.dossiers import ListCatalog, dossier, serving
 
 ODD_DOI = "10.1002/(sici)1097/a<1>;2-#?x=%41"
@@ -177,20 +182,39 @@ def test_a_stuck_catalog_times_out_the_waiting_and_turns_away_the_rest():
     assert (later, asked) == ("again", [])
 
 
-def test_it_is_ready_while_the_catalog_answers_even_with_no_results():
-    def becomes(status):
-        deadline = time.monotonic() + 30
-        while call(api, "/readyz").status != status and time.monotonic() < deadline:
-            time.sleep(0.02)
-        return call(api, "/readyz").status == status
+def readiness_becomes(api, status):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with suppress(ConnectionError):
+            if call(api, "/readyz").status == status:
+                return True
+        time.sleep(0.05)
+    return False
 
+
+def test_it_is_ready_while_the_catalog_answers_even_with_no_results():
     catalog = FailingCatalog([])
     with serving(probed_app(catalog, check_seconds=0.02)) as api:
-        assert becomes(200)
+        assert readiness_becomes(api, 200)
         catalog.failure = CitetideError("Redis cannot be reached")
-        assert becomes(503)
+        assert readiness_becomes(api, 503)
         assert call(api, "/healthz").status == 200
         catalog.failure = None
-        assert becomes(200)
+        assert readiness_becomes(api, 200)
         assert b"citetide_request_seconds" in call(api, "/metrics").body
     assert REGISTRY.get_sample_value("citetide_request_seconds_count", {"route": "other", "status": "200"}) is None
+
+
+def test_the_service_answers_from_a_real_redis_and_stops_cleanly_on_sigterm(redis):
+    port = free_port()
+    script = "from citetide.settings import Settings; from citetide_services.api import serve; serve(Settings.load())"
+    variables = {"CITETIDE_REDIS": redis.url, "CITETIDE_REDIS_PREFIX": "empty-api", "CITETIDE_PORT": str(port)}
+    service, api = subprocess.Popen([sys.executable, "-c", script], env=os.environ | variables), f"127.0.0.1:{port}"
+    try:
+        assert readiness_becomes(api, 200)
+        for path in ("overview", "rising", "papers/W1"):
+            assert get(api, f"/v1/{path}")[1]["error"] == "not_fitted"
+        service.terminate()
+        assert service.wait(60) == 0
+    finally:
+        service.kill()

@@ -83,8 +83,8 @@ async function show(more = 0) {
 
 async function start() {
   overview = await catalog.overview();
-  const reach = overview.day === `${overview.as_of}-12-31` ? "" : `, with data to ${overview.day}`;
-  byId("overview").append(`${plural(overview.papers, "paper")}, as of ${overview.as_of}${reach}`);
+  const reach = overview.day === `${overview.as_of}-12-31` ? [] : [", with data to ", el("time", {}, overview.day)];
+  byId("overview").append(`${plural(overview.papers, "paper")}, as of ${overview.as_of}`, ...reach);
   if (overview.note) byId("overview").append(el("mark", {}, overview.note));
   byId("extent").textContent = catalog.extent;
   const options = (all, values) => [new Option(all, ""), ...values.map((value) => new Option(value, value))];

@@ -45,6 +45,7 @@ function headline(dossier) {
 }
 
 function modelsSection(dossier) {
+  const { history } = dossier;
   const forecasts = forecastsOf(dossier);
   if (!forecasts.length) return section("Forecasts", aside("No model has a forecast for this paper."));
   const years = [...new Set(forecasts.flatMap(({ horizons }) => horizons.map(({ year }) => year)))].sort();
@@ -57,17 +58,19 @@ function modelsSection(dossier) {
     return interval(horizons[0]) ? [means, column("80% interval", interval)] : [means];
   });
   const rows = years.map((year) => [String(year), ...columns.map(({ cells }) => cells.get(year))]);
+  const open = history.citations > totalThrough(history, history.as_of);
   const unlearned = forecasts.filter(({ fallback }) => fallback).map(({ model }) => modelName(model));
   return section(
-    `Citations gained after ${dossier.history.as_of}`,
+    `Citations gained after ${history.as_of}`,
     table("Forecasts of each model", ["Through", ...columns.map(({ heading }) => heading)], rows),
+    open && forecasts.some(({ model }) => model !== "blend") && aside(`MM and GCN see nothing after ${history.as_of}.`),
     unlearned.length > 0 &&
       aside(`${unlearned.join(", ")}: with no outcomes to learn from, the paper's yearly mean is carried forward.`),
   );
 }
 
 function areaSection({ history, venue }) {
-  const sure = "area_confidence" in history ? `, with a confidence of ${percent(history.area_confidence)}` : "";
+  const sure = "area_confidence" in history ? `, with a confidence of ${chance(history.area_confidence)}` : "";
   const grounds = {
     given: "The area came with the paper.",
     venue: `Its venue${venue ? `, ${venue},` : ""} belongs to this area.`,
@@ -85,7 +88,7 @@ function areaSection({ history, venue }) {
     ...[score, text, references, citations].map(share),
   ]);
   return section(
-    history.area ? `Why ${history.area}` : "Why it has no area",
+    history.area ? `Why its area is ${history.area}` : "Why it has no area",
     el("p", {}, grounds, others.length > 0 && ` It also fits ${others.join(", ")}.`),
     rows.length > 0 && [
       table("Evidence for each area", ["Area", "Score", "Text", "Cites", "Cited by"], rows),
