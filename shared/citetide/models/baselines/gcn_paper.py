@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 from citetide.models.base import Floats
 from citetide.models.features.describe import LAST_YEAR, NAMES, Features, plain
 from citetide.models.gcn import GCN
-from citetide.models.gcn.network import Network, Tensor, Weights
+from citetide.models.gcn.network import Network, Tensor, Weights, relu
 
 
 class PlainNetwork(Network):
     """F^(k+1) = ReLU(m^-1/2 (M + I) m^-1/2 F^k W^k), twice. A paper's own features come only through its self-loop."""
 
     width = 32
+    furthest = np.inf
     loss = "squares"
 
     def values(self, features: Features) -> NDArray[np.float32]:
@@ -27,17 +28,17 @@ class PlainNetwork(Network):
         }
 
     def first(self, w: Weights, own: Tensor, propagated: Tensor) -> Tensor:
-        return (propagated @ w["first"] + w["first bias"]).clip(0)
+        return relu(propagated @ w["first"] + w["first bias"])
 
-    def output(self, w: Weights, own: Tensor, first: Tensor, second: Tensor) -> Tensor:
-        return second.clip(0) @ w["out"] + w["out bias"]
+    def output(self, w: Weights, own: Tensor, first: Tensor, second: Tensor, unit: Tensor) -> Tensor:
+        return relu(second) @ w["out"] + w["out bias"]
 
     def unit(self, w: Weights, features: Features) -> Floats:
         """The same for every paper: the horizon times the spread of a year's citations."""
         return np.tile(w["horizons"] / (w["scale"][LAST_YEAR] or 1), (len(features), 1))
 
-    def mean(self, w: Weights, output: Floats, features: Features) -> Floats:
-        return output * self.unit(w, features)
+    def mean(self, output: Floats, unit: Floats) -> Floats:
+        return output * unit
 
 
 class GCNPaper(GCN):

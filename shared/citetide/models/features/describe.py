@@ -94,9 +94,9 @@ def signals_of(features: Features) -> Table:
 
 def _article(quality: Floats, topics: Floats, standing: Table) -> list[Floats]:
     """Equation 3 is `quality`, the mean C_d of the references. Equations 4 to 6 use p(z|d), which is `topics`."""
-    kinds = max(len(standing), 1)
+    kinds = len(standing)
     popularity = _ratio(standing[:, Standing.CITATIONS], standing[:, Standing.PAPERS].sum())
-    # Equation 5 over |Z| and equation 4 over |D| leave values near zero, so they are stored times |Z| squared.
+    # Equation 5 is kept times |Z| squared, which puts it on the scale of a paper's citations.
     per_topic = [kinds * popularity, *_momentum(standing)]
     popular, rate, growth = ((topics * column).sum(1) for column in per_topic)
     return [quality, popular, entr(topics).sum(1) / kinds, rate, growth]

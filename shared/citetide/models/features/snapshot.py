@@ -82,10 +82,8 @@ def lessons(scene: Scene, topics: Floats, most: int) -> Iterator[Lesson]:
         backs |= {*range(1, YEARS_LEARNED + 1), steps[-1] + 1}
     eligible = {}
     for back in sorted(backs):
-        following = as_of - back + 1
-        eligible[back] = np.flatnonzero(
-            scene.teaches & (histories.year <= following) & histories.known(following, following)
-        )
+        end = as_of - back
+        eligible[back] = np.flatnonzero(scene.teaches & (histories.year <= end + 1) & histories.known(end, end + 1))
     shares = {back: DISCOUNT ** min(back, YEARS_LEARNED) for back, rows in eligible.items() if rows.size}
     random = np.random.default_rng(0)
     for back, share in shares.items():

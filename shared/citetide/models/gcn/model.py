@@ -60,8 +60,9 @@ class GCN(FeatureModel):
                 features = described.features[some]
                 second = around[some].astype(np.float64) @ w["second"] + w["second bias"]
                 own = self._inputs(features).astype(np.float64)
-                output = self.network.output(w, own, first[some].astype(np.float64), second)
-                mean[some] = np.where(w["learned"], self.network.mean(w, output, features), np.nan)
+                unit = self.network.unit(w, features)
+                output = self.network.output(w, own, first[some].astype(np.float64), second, unit)
+                mean[some] = np.where(w["learned"], self.network.mean(output, unit), np.nan)
         return Forecasts(self.horizons, mean)
 
     def _layers(self, batch: Batch, described: Described) -> tuple[NDArray[np.float16], NDArray[np.float16]]:
@@ -83,4 +84,4 @@ class GCN(FeatureModel):
         inputs = self.network.values(features)
         inputs -= self.weights["centre"]
         inputs *= self.weights["scale"]
-        return inputs
+        return inputs.clip(-self.network.furthest, self.network.furthest, out=inputs)

@@ -7,60 +7,81 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citetide.models.base import Floats
-from citetide.models.features.describe import NAMES, PACE, Features
+from citetide.models.features.describe import AGE, CITERS, HISTORY, NAMES, PACE, TOTAL, YEARS, Features, plain
 
 Tensor = Any  # an array or a tensor
 Weights = Mapping[str, Tensor]
-CEILING = 4  # of a convolution's output: symmetric normalisation lets it grow with the degree, far past training's
-WIDEST = 6  # a forecast is within e^6 times the paper's pace, either way
+
+HEADS = 4
+HIDDEN = 48
+CEILING = 6  # of a convolution's output: symmetric normalisation lets it grow with the degree, far past training's
+WIDEST = 6  # a forecast is within e^6 times the paper's unit, either way
+LEAST_PACE = 0.3  # added to every pace, so that an uncited paper has a unit
+HALF_HEARD = 5  # the yearly unit at which all but a paper's own counts weighs half
+
+
+def relu(x: Tensor) -> Tensor:
+    return x.clip(0) if isinstance(x, np.ndarray) else x.relu()
 
 
 class Network:
-    """Two graph convolutions, then a few perceptrons that also read the paper's own features.
+    """Two graph convolutions, then a few perceptrons (heads) that also read the paper's own features.
 
-    Each perceptron gives the logarithm of the citations up to each horizon from the one before, over `unit`.
+    Each head gives the logarithm of the citations from one horizon to the next, over the paper's `unit`.
     """
 
-    width = 16
-    heads = 4
-    hidden = 48
+    width = 16  # of the convolutions
+    furthest = 4.0  # standard deviations at which an input is cut off
     loss = "counts"
 
     def values(self, features: Features) -> NDArray[np.float32]:
-        """The features on the scale at which they are standardised."""
-        return features.astype(np.float32)
+        """Logarithms, with counts taken relative to the pace: a paper cited more than any before still looks usual."""
+        values, pace = features.astype(np.float32), features[:, [PACE]].astype(np.float32)
+        values[:, [*range(YEARS), TOTAL, CITERS]] -= pace
+        values[:, :YEARS] *= plain(features[:, [AGE]]) - 1 > np.arange(YEARS)
+        values[:, [PACE]] = np.tanh(pace / 3)
+        return values
 
     def shapes(self, horizons: int) -> dict[str, tuple[int, ...]]:
         """The weights but the second convolution's. Those named `out` or `bias` start at zero."""
-        features, width, heads, hidden = len(NAMES), self.width, self.heads, self.hidden
         return {
-            "first": (features, width),
-            "first skip": (features, width),
-            "first bias": (width,),
-            "head own": (heads, features, hidden),
-            "head first": (heads, width, hidden),
-            "head second": (heads, width, hidden),
-            "head bias": (heads, 1, hidden),
-            "deep": (heads, hidden, hidden),
-            "deep bias": (heads, 1, hidden),
-            "out": (heads, hidden, horizons + 1),
-            "out bias": (heads, 1, horizons + 1),
+            "first": (len(NAMES), self.width),
+            "first skip": (len(NAMES), self.width),
+            "first bias": (self.width,),
+            "head history": (HEADS, len(HISTORY), HIDDEN),
+            "head others": (HEADS, len(NAMES) - len(HISTORY), HIDDEN),
+            "head first": (HEADS, self.width, HIDDEN),
+            "head second": (HEADS, self.width, HIDDEN),
+            "head bias": (HEADS, 1, HIDDEN),
+            "deep": (HEADS, HIDDEN, HIDDEN),
+            "deep bias": (HEADS, 1, HIDDEN),
+            "out": (HEADS, HIDDEN, horizons),
+            "out bias": (HEADS, 1, horizons),
         }
 
     def first(self, w: Weights, own: Tensor, propagated: Tensor) -> Tensor:
         """F^1 = ReLU(m^-1/2 (M + I) m^-1/2 X W^0 + X S); the skip S keeps averaging from blurring a paper's own X."""
         return (propagated @ w["first"] + own @ w["first skip"] + w["first bias"]).clip(0, CEILING)
 
-    def output(self, w: Weights, own: Tensor, first: Tensor, second: Tensor) -> Tensor:
-        """Heads by papers by horizons, and then the dispersion. `second` is F^2 before its ReLU."""
-        hidden = own @ w["head own"] + first @ w["head first"] + second.clip(0, CEILING) @ w["head second"]
-        hidden = (hidden + w["head bias"]).clip(0)
-        hidden = hidden + (hidden @ w["deep"] + w["deep bias"]).clip(0)
+    def output(self, w: Weights, own: Tensor, first: Tensor, second: Tensor, unit: Tensor) -> Tensor:
+        """Heads by papers by horizons. `second` is F^2 before its ReLU.
+
+        The more a paper is cited, the more its own counts say, and the less its authors, text and neighbours do.
+        """
+        heard = 1 / (1 + unit[:, :1] / HALF_HEARD)
+        hidden = relu(
+            own[:, : len(HISTORY)] @ w["head history"]
+            + (heard * own[:, len(HISTORY) :]) @ w["head others"]
+            + (heard * first) @ w["head first"]
+            + (heard * second.clip(0, CEILING)) @ w["head second"]
+            + w["head bias"]
+        )
+        hidden = hidden + relu(hidden @ w["deep"] + w["deep bias"])
         return (hidden @ w["out"] + w["out bias"]).clip(-WIDEST, WIDEST)
 
     def unit(self, w: Weights, features: Features) -> Floats:
         """What the paper would gain between horizons at its recent pace. Multiples of it extrapolate to any paper."""
-        return (np.expm1(features[:, PACE, None].astype(np.float32)) + 0.3) * np.diff(w["horizons"], prepend=0)
+        return (plain(features[:, [PACE]]) + LEAST_PACE) * np.diff(w["horizons"], prepend=0)
 
-    def mean(self, w: Weights, output: Floats, features: Features) -> Floats:
-        return (np.exp(output[..., :-1]).mean(0) * self.unit(w, features)).cumsum(1)
+    def mean(self, output: Floats, unit: Floats) -> Floats:
+        return (np.exp(output).mean(0) * unit).cumsum(1)

@@ -15,11 +15,12 @@ from citetide.models.gcn.network import Network
 from citetide.progress import task
 
 BATCH = 256
-EPOCHS = 6
-LEAST_STEPS, MOST_STEPS = 60, 2000
+EPOCHS = 3  # with more, it starts to learn single years by heart
+LEAST_STEPS, MOST_STEPS = 80, 1500
 RATE = 0.005
 DECAY = 0.1
-OPT = {}
+SIZE = 5  # of the negative binomial: past about this many citations, a miss counts by its ratio
+ATTENTION = 0.25  # an example is drawn in proportion to this power of its unit, as cited papers are few
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def repeatable() -> Iterator[None]:
     torch.set_num_threads(1)
     try:
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(OPT.get("seed", 0))
+            torch.default_generator.manual_seed(0)
             yield
     finally:
         torch.set_num_threads(threads)
@@ -39,13 +40,13 @@ def count_loss(output: Tensor, outcome: Tensor, unit: Tensor) -> Tensor:
     """The negative binomial's, on the citations between horizons. Those not yet known count for nothing."""
     gained = outcome.diff(prepend=torch.zeros_like(outcome[:, :1]))
     known, gained = ~gained.isnan(), gained.nan_to_num()
-    log_mean = output[..., :-1] + unit.log()
-    size = OPT.get("size", 5.0)
-    loss = (gained + size) * torch.log(log_mean.exp() + size) - gained * log_mean
+    log_mean = output + unit.log()
+    loss = (gained + SIZE) * torch.log(log_mean.exp() + SIZE) - gained * log_mean
     return (loss * known).mean()
 
 
 def squared_loss(output: Tensor, outcome: Tensor, unit: Tensor) -> Tensor:
+    """Squared error on the citations up to each horizon that is known."""
     return ((output - outcome.nan_to_num() / unit) ** 2 * ~outcome.isnan()).mean()
 
 
@@ -72,12 +73,13 @@ def train(network: Network, examples: Examples, inputs: NDArray[np.float32], uni
         parameters = [*w.values(), *convolution.parameters()]
         optimiser = torch.optim.AdamW(parameters, weight_decay=DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps, pct_start=0.1)
-        for rows in torch.randint(len(nodes), (steps, BATCH)).to(device):
+        drawn = torch.multinomial(units[:, 0].cpu().double() ** ATTENTION, steps * BATCH, replacement=True)
+        for rows in drawn.view(steps, BATCH).to(device):
             batch = nodes[rows].T.flatten()
             x = own.index_select(0, batch)
             first = network.first(w, x, propagated.index_select(0, batch))
             second = convolution(first, graph, edges[rows].T.flatten())
-            output = network.output(w, x[:BATCH], first[:BATCH], second[:BATCH])
+            output = network.output(w, x[:BATCH], first[:BATCH], second[:BATCH], units[rows])
             optimiser.zero_grad()
             LOSSES[network.loss](output, outcome[rows], units[rows]).backward()
             torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
