@@ -8,7 +8,7 @@ from aiohttp import web
 
 from citetide_services.api.app import new_app
 from citetide_services.api.desk import Desk
-from citetide_services.cli.asking import table
+from citetide_services.cli.asking import chance, table
 from citetide_services.cli.main import main
 from tests.dossiers import ListCatalog, dossier, serving
 
@@ -38,7 +38,7 @@ def test_show_gives_the_history_and_the_models_side_by_side(citetide):
     assert (code, words[0]) == (0, ["Deep", "nets"])
     assert ["7", "0", "20", "2"] in words
     assert ["2026", "33.0", "30.0", "27.0", "13-54"] in words
-    assert "top 10%: 25.0%" in out
+    assert "top 10%: 25%" in out
     assert "Area: vision (from its venue)" in out
 
 
@@ -104,6 +104,10 @@ def test_another_server_is_not_taken_for_the_api(citetide):
     with serving(other) as url:
         assert "is not citetide's api" in citetide("top", "--api", url)[2]
         assert "status 404" in citetide("show", "W1", "--api", url)[2]
+
+
+def test_no_probability_is_rounded_to_a_certainty():
+    assert [chance(p) for p in (0, 0.004, 0.5, 0.996, 1)] == ["<1%", "<1%", "50%", ">99%", ">99%"]
 
 
 def test_wide_characters_keep_columns_aligned_and_lines_within_the_terminal():

@@ -73,6 +73,13 @@ def interval(horizon: Horizon) -> str:
     return "" if horizon.low is None else f"{horizon.low:,}-{horizon.high:,}"
 
 
+def chance(probability: float | None) -> str:
+    """A forecast is never certain, so rounding must not say that it is."""
+    if probability is None:
+        return ""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
 def table(rows: Sequence[Sequence[str]], alignment: str, room: int | None = None) -> str:
     """Columns aligned by a "<" or ">" each, less those that are empty below their heading.
 

@@ -8,7 +8,7 @@ from citetide.ids import canonical_id
 from citetide.records import Dossier, Forecast, History
 from citetide.results.text import byline, one_line
 from citetide.settings import SERVED_MODELS
-from citetide_services.cli.asking import add_api_arguments, ask, interval, print_json, table
+from citetide_services.cli.asking import add_api_arguments, ask, chance, interval, print_json, table
 
 YEARS_SHOWN = 10
 _LINE = 500
@@ -64,14 +64,14 @@ def _forecasts(forecasts: list[Forecast]) -> Iterator[str]:
     if ranked := [forecast for forecast in forecasts if forecast.percentile is not None]:
         yield f"Percentile {ranked[-1].percentile:.1f} of {ranked[-1].cohort_size or 0:,} papers of its area and year."
     if likely := [forecast for forecast in forecasts if forecast.top10_probability is not None]:
-        yield f"Chance of their top 10%: {likely[-1].top10_probability:.1%}."
+        yield f"Chance of their top 10%: {chance(likely[-1].top10_probability)}."
 
 
 def _area(history: History) -> Iterator[str]:
     if history.area is None:
         yield "Area: none (none came with it or its venue, and the classifier had nothing to go on)"
         return
-    sure = "" if history.area_confidence is None else f", confidence {history.area_confidence:.0%}"
+    sure = "" if history.area_confidence is None else f", confidence {chance(history.area_confidence)}"
     yield f"Area: {one_line(history.area, _LINE)} ({_GROUNDS.get(history.area_source)}{sure})"
     if history.area_scores:
         rows = [

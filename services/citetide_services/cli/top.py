@@ -11,7 +11,7 @@ from citetide.ids import MAX_ID_LENGTH
 from citetide.records import Dossier, rise
 from citetide.results.catalog import Overview, best_forecast
 from citetide.results.text import one_line
-from citetide_services.cli.asking import add_api_arguments, ask, interval, print_json, table
+from citetide_services.cli.asking import add_api_arguments, ask, chance, interval, print_json, table
 from citetide_services.cli.terminal import say
 
 HEADINGS = ("#", "id", "year", "cited", "3 years", "80%", "rise", "top 10%", "title")
@@ -51,8 +51,7 @@ def _check_area(area: str, areas: list[str]) -> None:
 def _row(dossier: Dossier) -> list[str]:
     history, figures = dossier.history, [""] * 4
     if forecast := best_forecast(dossier):
-        ahead, chance = forecast.three_years, forecast.top10_probability
-        likely = "" if chance is None else f"{chance:.1%}"
+        ahead, likely = forecast.three_years, chance(forecast.top10_probability)
         figures = [f"{ahead.mean:,.1f}", interval(ahead), f"{rise(history, forecast):+z,.1f}", likely]
     id, title = one_line(history.id, MAX_ID_LENGTH), one_line(dossier.title or "", 200)
     return [id, str(history.year), f"{history.citations:,}", *figures, title]
