@@ -46,6 +46,10 @@ def redis(tmp_path_factory):
 
 @pytest.fixture
 def settings(kafka, redis):
+    return fresh_settings(kafka, redis)
+
+
+def fresh_settings(kafka, redis):
     name = f"t{uuid.uuid4().hex[:12]}"
     return Settings(
         kafka=kafka.address, redis=redis.url, topic_prefix=name, group_prefix=name, redis_prefix=name, partitions=2
