@@ -15,6 +15,8 @@ INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constr
 SAMPLE := $(OUT)/simulated.jsonl.gz
 # A file's name reaches the shell as a variable, so spaces and quotes in it stay text.
 export INPUT
+# uv installs no bytecode, so without Python's own cache every process would compile its libraries afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test up down constraints
 
