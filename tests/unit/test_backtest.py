@@ -103,6 +103,14 @@ def test_ten_folds_test_each_paper_once_and_hide_just_its_fold():
     assert sorted(tested) == [paper.id for paper in literature() if paper.year <= 2018]
 
 
+@pytest.mark.parametrize("rounds", [by_cohort, by_folds])
+def test_served_models_forecast_an_earlier_year_than_they_were_fitted_on(rounds):
+    trial = run_trial(corpus(), [next(rounds(corpus(), 2012, 2015, SETTINGS))], SERVED_MODELS, SETTINGS)
+    for forecasts in trial.forecasts.values():
+        assert forecasts.mean.shape == trial.outcome.shape
+        assert not forecasts.fallback.any()
+
+
 def trial_of(truth, **forecasts):
     n = len(truth)
     return Trial(
