@@ -6,20 +6,38 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from citetide.client.publisher import Publisher
     from citetide.client.subscriber import Subscriber
-    from citetide.errors import CitetideError
+    from citetide.errors import CitetideError, InvalidEventError
     from citetide.events import Author, Citation, Merge, Paper
     from citetide.notebook import forecast
-    from citetide.records import Forecast
+    from citetide.records import Forecast, Horizon
 
-__all__ = ["Author", "Citation", "CitetideError", "Forecast", "Merge", "Paper", "Publisher", "Subscriber", "forecast"]
+__all__ = [
+    "Author",
+    "Citation",
+    "CitetideError",
+    "Forecast",
+    "Horizon",
+    "InvalidEventError",
+    "Merge",
+    "Paper",
+    "Publisher",
+    "Subscriber",
+    "forecast",
+]
 
 _MODULES = {
     "CitetideError": "errors",
     "Forecast": "records",
+    "Horizon": "records",
+    "InvalidEventError": "errors",
     "Publisher": "client.publisher",
     "Subscriber": "client.subscriber",
     "forecast": "notebook",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """One call from files or a data frame to forecasts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -10,9 +10,10 @@ import msgspec
 
 from citetide.clock import Clock
 from citetide.forecasting import Forecaster, gather, load
+from citetide.models import chosen_models
+from citetide.objects import Objects, read_objects
 from citetide.records import Dossier, Rejection
 from citetide.settings import Settings
-from citetide.sources import read_rows
 
 
 @dataclass(repr=False)
@@ -37,24 +38,24 @@ class Results:
 
 
 def forecast(
-    source: str | PathLike[str] | Iterable[Any],
+    source: str | PathLike[str] | Objects,
     *,
     as_of: int | str | date | None = None,
     models: str | Sequence[str] = "blend",
     format: str | None = None,
     **settings: Any,
 ) -> Results:
-    """Forecast every paper of `source`: a path, several paths, a pandas data frame, or dicts of the events' fields.
+    """Forecast every paper of `source`: a path, several paths, or pandas data frames, dicts and events.
 
     Further keywords are settings, such as `classifier="ibl"`.
     """
     chosen = Settings.load(models=models if isinstance(models, str) else ",".join(models), **settings)
-    clock = None if as_of is None else Clock.parse(str(as_of))
-    if isinstance(source, str | PathLike):
-        source = [source]
-    items = source.to_dict("records") if hasattr(source, "to_dict") else list(source)
+    clock = None if as_of is None else Clock.parse(str(as_of).partition(" ")[0])  # a datetime gives its day
+    chosen_models(chosen)  # a mistake should not wait for a long load
+    items: Any = list(source) if isinstance(source, Iterator | set) else source
+    items = items if isinstance(items, list | tuple) else [items]
     are_paths = items and all(isinstance(item, str | PathLike) for item in items)
-    loaded = load(items, format) if are_paths else gather(read_rows(items))
+    loaded = load(items, format) if are_paths else gather(read_objects(items))
     forecaster = Forecaster(loaded.corpus, chosen, clock)
     papers = {paper.history.id: paper for chunk in forecaster.dossiers() for paper in chunk}
     return Results(forecaster.scene.clock.as_of, papers, loaded.rejections, loaded.summary)

@@ -4,8 +4,11 @@ import argparse
 
 from citetide.client.control import Hold
 from citetide.client.publisher import Publisher
+from citetide.errors import CitetideError
 from citetide_services.cli.flags import add_settings, settings_from
 from citetide_services.cli.terminal import say
+
+MOST_MINUTES = 7 * 24 * 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if not 0 < args.minutes <= MOST_MINUTES:
+        raise CitetideError(
+            f"--minutes is {args.minutes:g}; give over 0 and at most {MOST_MINUTES:,}, and renew the hold"
+        )
     with Publisher(settings_from(args)) as publisher:
         publisher.tell(Hold(args.name, 0 if args.lift else args.minutes * 60))
     say(

@@ -3,11 +3,13 @@
 import argparse
 import signal
 import sys
+from contextlib import suppress
 
 import msgspec
 
 from citetide.client.subscriber import Subscriber
 from citetide_services.cli.flags import add_settings, settings_from
+from citetide_services.cli.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,11 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     out, settings = sys.stdout.buffer, settings_from(args)
-    with Subscriber(
-        area=args.area, group=args.group, from_beginning=args.from_beginning, settings=settings
-    ) as forecasts:
-        while forecast := forecasts.poll(args.idle):
-            out.write(msgspec.json.encode(forecast) + b"\n")
-            out.flush()  # before the next poll marks it as handled
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # to leave the group with its position saved
+    try:
+        with (
+            suppress(KeyboardInterrupt),
+            Subscriber(area=args.area, group=args.group, from_beginning=args.from_beginning, settings=settings) as feed,
+        ):
+            if sys.stderr.isatty():
+                say(f"Listening to {settings.topic(f'forecasts.{settings.model}')}; Ctrl-C ends it.")
+            while forecast := feed.poll(args.idle):
+                out.write(msgspec.json.encode(forecast) + b"\n")
+                out.flush()  # before the next poll marks it as handled
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -2,10 +2,11 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from citetide.settings import Settings
+from citetide.settings import SECRETS, Settings
 
 # Below WARNING these log whole requests, credentials included. Faust's parts log under the module that subclasses them.
 _CHATTY = ("aiokafka", "faust", "kafka", "mode", f"{__package__}.faust_app")
@@ -32,11 +33,16 @@ class _JsonLines(logging.Formatter):
         )
 
 
+def _secrets(settings: Settings) -> list[str]:
+    """The longest first, as one may hold another. No URL parser reads Redis's, whose errors would quote it."""
+    in_url = [*re.findall(r"//[^:]*:(.*)@", settings.redis), *re.findall(r"password=([^&]*)", settings.redis)]
+    secrets = {getattr(settings, name) for name in SECRETS if name != "redis"} | {*in_url, *map(unquote, in_url)}
+    return sorted(filter(None, secrets), key=len, reverse=True)
+
+
 def log_as_json(service: str, settings: Settings) -> None:
-    in_url = urlsplit(settings.redis).password or ""
-    secrets = [settings.kafka_password, settings.kafka_key_password, settings.redis_password, in_url, unquote(in_url)]
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines(service, [secret for secret in secrets if secret]))
+    handler.setFormatter(_JsonLines(service, _secrets(settings)))
     logging.basicConfig(level=settings.log_level, handlers=[handler], force=True)
     logging.captureWarnings(True)
     for name in _CHATTY:

@@ -1,16 +1,33 @@
 """Connecting to Kafka, and saying why it did not work."""
 
+import logging
+import re
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 
 from kafka import errors
+from kafka.net import KafkaConnectionManager, NetworkSelector
 
 from citetide.errors import CitetideError
 from citetide.settings import AFTER_UP, Settings
 
 CONNECT_SECONDS = 10
+ASK_FOR = "`citetide topics --print` lists the topics and ACLs to ask for."
+
+Client = TypeVar("Client")
+
+_SERVER = re.compile(r"(?:[A-Za-z_]+://)?(?P<address>(?:[\w.-]+|\[[\w:.%]+])(?::(?P<port>\d{1,5}))?)")
+
+
+def _holds_no_credentials(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.DEBUG or not re.search("SaslAuthenticate|sasl_plain_password", record.getMessage())
+
+
+# At DEBUG, kafka-python logs its settings and its SASL exchange, which would put the password in its caller's log.
+for _name in ("kafka.admin.client", "kafka.net.connection", "kafka.protocol.parser"):
+    logging.getLogger(_name).addFilter(_holds_no_credentials)
 
 
 class KafkaUnavailableError(CitetideError):
@@ -20,7 +37,7 @@ class KafkaUnavailableError(CitetideError):
 def security_options(settings: Settings) -> dict[str, Any]:
     """The keywords that kafka-python and aiokafka both take."""
     options: dict[str, Any] = {
-        "bootstrap_servers": [server.strip() for server in settings.kafka.split(",")],
+        "bootstrap_servers": _servers(settings),
         "security_protocol": settings.kafka_security,
     }
     if settings.kafka_security.startswith("SASL"):
@@ -36,6 +53,14 @@ def security_options(settings: Settings) -> dict[str, Any]:
     elif settings.kafka_ca or settings.kafka_certificate:
         raise CitetideError("a Kafka certificate is set, so set CITETIDE_KAFKA_SECURITY to SSL or SASL_SSL")
     return options
+
+
+def _servers(settings: Settings) -> list[str]:
+    found = [_SERVER.fullmatch(server.strip()) for server in settings.kafka.split(",")]
+    servers = [one["address"] for one in found if one and int(one["port"] or 0) < 2**16]
+    if len(servers) < len(found):  # not shown, as it may hold a password
+        raise CitetideError("CITETIDE_KAFKA (--kafka) is no list such as host:9092,other:9092")
+    return servers
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:
@@ -57,17 +82,55 @@ def client_options(settings: Settings) -> dict[str, Any]:
     }
 
 
+def connect(kind: Callable[..., Client], settings: Settings, **options: Any) -> Client:
+    """A kafka-python client, or at once the reason why no server would have it.
+
+    The clients themselves retry until a timeout that hides the reason, and then leave their threads running.
+    """
+    common = client_options(settings)
+    failures = []
+    for server in common["bootstrap_servers"]:
+        try:
+            _greet(common | {"bootstrap_servers": server})
+        except errors.KafkaError as error:
+            failures.append(error)
+        else:
+            return kind(**common, **options)
+    raise next((one for one in failures if isinstance(one, errors.BrokerResponseError)), failures[0])
+
+
+def _greet(options: dict[str, Any]) -> None:
+    with closing(NetworkSelector()) as net, closing(KafkaConnectionManager(net, **options)) as manager:
+        node = manager.cluster.bootstrap_brokers()[0].node_id
+        connection = manager.get_connection(node, refresh_metadata_on_err=False)
+        net.run(manager.wait_for, connection.init_future, CONNECT_SECONDS * 1000)
+        # A listener that wants SASL answers a client without it until the first real request.
+        net.run(manager.wait_for, manager.call_soon(manager.cluster.refresh_metadata, node), CONNECT_SECONDS * 1000)
+
+
 @contextmanager
 def explained(settings: Settings) -> Iterator[None]:
     """Turns kafka-python's errors into ones that name a cure."""
     try:
         yield
     except errors.KafkaError as error:
-        name = type(error).__name__
-        if "Authorization" in name:
-            cure = "`citetide topics --print` lists the ACLs that citetide needs."
-        elif "Authentication" in name or "Sasl" in name:
-            cure = "Check CITETIDE_KAFKA_USERNAME, CITETIDE_KAFKA_PASSWORD and CITETIDE_KAFKA_MECHANISM."
-        else:
-            cure = f"Check that it runs, and CITETIDE_KAFKA and its security settings. {AFTER_UP}"
-        raise KafkaUnavailableError(f"Kafka at {settings.kafka} failed: {str(error)[:300]}. {cure}") from error
+        problem = re.sub(r"^(\[Error \d+] |KafkaConnectionError: |SaslAuthenticationFailedError: )+", "", str(error))
+        raise KafkaUnavailableError(
+            f"Kafka at {settings.kafka} failed: {problem.rstrip('.')[:300]}. {_cure(error, settings)}"
+        ) from error
+
+
+def _cure(error: Exception, settings: Settings) -> str:
+    if isinstance(error, errors.GroupAuthorizationFailedError):
+        return f"{ASK_FOR} They cover the groups whose names start with {settings.group('')!r}."
+    if isinstance(error, errors.AuthorizationError):
+        return ASK_FOR
+    if isinstance(error, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
+        return "Check CITETIDE_KAFKA_USERNAME, CITETIDE_KAFKA_PASSWORD and CITETIDE_KAFKA_MECHANISM."
+    if isinstance(error, errors.MessageSizeTooLargeError):
+        return "Raise the topic's max.message.bytes, or connect again so that its limit is read anew."
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "Set CITETIDE_KAFKA_CA to the authority that signed it, and use a host name that it lists."
+    if "CERTIFICATE" in str(error):
+        return "Check CITETIDE_KAFKA_CERTIFICATE and CITETIDE_KAFKA_KEY."
+    return f"Check that it runs, and CITETIDE_KAFKA and CITETIDE_KAFKA_SECURITY ({settings.kafka_security}). {AFTER_UP}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from kafka import KafkaConsumer, TopicPartition, errors
 
-from citetide.client.connection import client_options, explained
+from citetide.client.connection import connect, explained
 from citetide.settings import Settings
 
 PATIENCE_SECONDS = 30
@@ -34,7 +34,7 @@ class Message(Protocol):
 
 def open_consumer(settings: Settings, **options: Any) -> KafkaConsumer:
     fixed = {"enable_auto_commit": False, "allow_auto_create_topics": False, "isolation_level": "read_committed"}
-    return KafkaConsumer(**client_options(settings), **fixed, metrics_enabled=False, **options)
+    return connect(KafkaConsumer, settings, **fixed, metrics_enabled=False, **options)
 
 
 class Log:

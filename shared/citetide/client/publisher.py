@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import cycle
 from types import TracebackType
@@ -11,17 +11,19 @@ from typing import Any, Self
 import msgspec
 from kafka import KafkaProducer, errors
 
-from citetide.client.connection import client_options, explained
+from citetide.client.connection import KafkaUnavailableError, connect, explained
 from citetide.client.control import Control, Hold, new_id
 from citetide.client.topics import INPUTS, ensure_topics
 from citetide.errors import CitetideError, InvalidEventError
-from citetide.events import Citation, Event, Paper, event_from, stamps
+from citetide.events import Citation, Event, Paper, stamps
+from citetide.objects import Objects, read_objects
 from citetide.records import Rejection
 from citetide.settings import Settings
 
 MOST_BYTES = 1_000_000  # of a message, even where the broker takes more: larger ones would gain nothing
 OVERHEAD_BYTES = 200  # of a record batch around its one message
 IN_FLIGHT = 16  # messages; `publish` waits beyond that, so that memory stays bounded
+ACKNOWLEDGE_SECONDS = 120  # a message is sent again and again for this long
 HOLD_SECONDS = 300  # a hold ends by itself this long after its holder has died
 
 _encode = msgspec.json.Encoder().encode
@@ -31,6 +33,7 @@ class Publisher:
     """Validates events, packs them into few messages, and raises unless Kafka has acknowledged them all.
 
     Keywords are settings, such as `kafka="host:9092"`; the others come from the environment. Use it from one thread.
+    Once a message has failed, every later call raises: open another publisher, and send again.
     """
 
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
@@ -43,9 +46,12 @@ class Publisher:
         self._packed = {name: bytearray() for name in INPUTS}
         self._stamps = stamps()
         self._sent: deque[Any] = deque()
+        self._failure: KafkaUnavailableError | None = None
+        self._closed = False
         with explained(settings):
-            self._producer = KafkaProducer(
-                **client_options(settings),
+            self._producer = connect(
+                KafkaProducer,
+                settings,
                 enable_idempotence=True,
                 allow_auto_create_topics=False,
                 metrics_enabled=False,
@@ -58,16 +64,21 @@ class Publisher:
         first = int(new_id(), 16) % len(partitions)
         return cycle(partitions[first:] + partitions[:first])
 
-    def publish(self, events: Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]) -> None:
-        """Send one event or many, and return when Kafka has them all.
+    def publish(self, events: Objects) -> None:
+        """Send an event, a dict, a data frame or any number of them, and return when Kafka has them all.
 
         At an invalid event it raises InvalidEventError, once those before it are acknowledged.
         """
         try:
-            for event in [events] if isinstance(events, Event | Mapping) else events:
-                self.add(event_from(_plain(event)))
-        finally:
+            for chunk in read_objects(events):
+                for event in chunk:
+                    if isinstance(event, Rejection):
+                        raise InvalidEventError(event.reason, f"{event.origin}: {event.detail}: {event.excerpt[:200]}")
+                    self.add(event)
+        except InvalidEventError:
             self.flush()
+            raise
+        self.flush()
 
     def add(self, event: Event) -> None:
         """Queue an event that is known to be valid. It is safe only after `flush`."""
@@ -76,21 +87,26 @@ class Publisher:
         name = "citations" if isinstance(event, Citation) else "papers"
         data, packed = _encode(event), self._packed[name]
         if len(data) + 2 > self._room[name]:
-            return self._add_in_parts(event, len(data))
+            return self._add_in_parts(event, name)
         if len(packed) + len(data) + 2 > self._room[name]:
             self._send_packed(name)
         packed += b"," if packed else b"["
         packed += data
 
-    def _add_in_parts(self, event: Event, size: int) -> None:
-        """References accumulate, so a long list can go as two."""
-        if not isinstance(event, Paper) or not (references := event.references):
-            raise InvalidEventError(
-                "size", f"the event takes {size:,} bytes, and a message holds {self._room['papers']:,}"
-            )
-        half = len(references) // 2
-        self.add(msgspec.structs.replace(event, references=references[:half] or None))
-        self.add(Paper(event.id, references=references[half:], updated=event.updated))
+    def _add_in_parts(self, event: Event, name: str) -> None:
+        """References accumulate, so a long list can go as several."""
+        if isinstance(event, Paper) and (references := event.references):
+            rest = msgspec.structs.replace(event, references=None)
+            bare, half = Paper(event.id, updated=event.updated), len(references) // 2
+            if half or rest != bare:
+                for part in (references[:half], references[half:]) if rest == bare else (None, references):
+                    self.add(msgspec.structs.replace(bare, references=part) if part else rest)
+                return
+        raise InvalidEventError(
+            "size",
+            f"an event takes {len(data := _encode(event)):,} bytes, and a message of {self.settings.topic(name)} holds "
+            f"{self._room[name]:,}; shorten its text or its authors: {data[:80].decode(errors='replace')}",
+        )
 
     def _send_packed(self, name: str) -> None:
         if packed := self._packed[name]:
@@ -98,11 +114,29 @@ class Publisher:
             packed.clear()
 
     def _send(self, name: str, value: bytes, **options: Any) -> None:
-        self._ensure(name)
-        with explained(self.settings):
+        with self._sending():
+            self._ensure(name)
             self._sent.append(self._producer.send(self.settings.topic(name), value, **options))
-            while len(self._sent) > IN_FLIGHT:
-                self._sent.popleft().get()
+            self._await(IN_FLIGHT)
+
+    def _await(self, but: int) -> None:
+        while len(self._sent) > but:
+            self._sent[0].get(ACKNOWLEDGE_SECONDS)
+            self._sent.popleft()
+
+    @contextmanager
+    def _sending(self) -> Iterator[None]:
+        """A failure stays, so that no later `flush` vouches for what was lost."""
+        if self._closed:
+            raise CitetideError("this publisher is closed; open another")
+        if self._failure:
+            raise self._failure
+        try:
+            with explained(self.settings):
+                yield
+        except KafkaUnavailableError as error:
+            self._failure = error
+            raise
 
     def _ensure(self, name: str) -> None:
         if name not in self._ensured:
@@ -121,9 +155,8 @@ class Publisher:
         """Return when Kafka has acknowledged everything, or raise."""
         for name in INPUTS:
             self._send_packed(name)
-        with explained(self.settings):
-            while self._sent:
-                self._sent.popleft().get()
+        with self._sending():
+            self._await(0)
 
     def tell(self, message: Control) -> None:
         """Send a control message after all that was published."""
@@ -133,7 +166,7 @@ class Publisher:
 
     def _tell(self, message: Control) -> None:
         with explained(self.settings):
-            self._producer.send(self.settings.topic("control"), _encode(message)).get()
+            self._producer.send(self.settings.topic("control"), _encode(message)).get(ACKNOWLEDGE_SECONDS)
 
     @contextmanager
     def hold(self, holder: str | None = None) -> Iterator[str]:
@@ -161,13 +194,17 @@ class Publisher:
 
     def close(self) -> None:
         try:
-            self.flush()
+            if not self._closed:
+                self.flush()
         finally:
             self._disconnect()
 
     def _disconnect(self) -> None:
-        with suppress(errors.KafkaError):
+        self._closed = True
+        try:
             self._producer.close(timeout=1)
+        except errors.KafkaError:  # it gives up before it stops its thread, which would go on sending
+            self._producer._sender.force_close()
 
     def __enter__(self) -> Self:
         return self
@@ -179,10 +216,3 @@ class Publisher:
             self.close()
         else:
             self._disconnect()
-
-
-def _plain(event: Event | Mapping[str, Any]) -> Any:
-    try:
-        return msgspec.to_builtins(dict(event) if isinstance(event, Mapping) else event)
-    except TypeError as error:
-        raise InvalidEventError("field", str(error)) from None

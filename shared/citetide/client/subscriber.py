@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from time import monotonic
 from types import TracebackType
 from typing import Any, Self
@@ -17,7 +18,12 @@ from citetide.errors import CitetideError, UnknownFormatError
 from citetide.records import FORMAT, Forecast
 from citetide.settings import SERVED_MODELS, Settings
 
-JOIN_SECONDS = 45
+JOIN_SECONDS = 45  # the longest that the constructor waits for the group's other members
+ASK_SECONDS = 30
+COMMIT_SECONDS = 5
+
+# A commit that fails in one of these ways loses nothing: the next covers it, or some forecasts come again.
+_PASSING = (errors.CommitFailedError, errors.RebalanceInProgressError, errors.KafkaTimeoutError)
 
 _decode = msgspec.json.Decoder(Forecast).decode
 _logger = logging.getLogger(__name__)
@@ -52,27 +58,40 @@ class Subscriber:
         self._group = group
         self._highest: dict[str, dict[bytes | None, int]] = {settings.topic(name): {} for name in names}
         self._fetched: deque[Message] = deque()
-        self._joined = _Joined()
+        self._in_hand: Message | None = None
+        self._handled: dict[TopicPartition, int] = {}  # offsets that are not yet committed
         with explained(settings):
-            start = "earliest" if from_beginning else "latest"
-            self._consumer = open_consumer(settings, group_id=group, auto_offset_reset=start)
-            self._start(list(self._highest))
+            self._consumer = open_consumer(
+                settings,
+                group_id=group,
+                auto_offset_reset="earliest",  # for a partition that is added or made again, so that none is skipped
+                session_timeout_ms=int(settings.session_seconds * 1000),
+                heartbeat_interval_ms=1000,
+            )
+            try:
+                self._start(list(self._highest), from_beginning)
+            except BaseException:
+                self._disconnect()
+                raise
 
-    def _start(self, topics: list[str]) -> None:
+    def _start(self, topics: list[str], from_beginning: bool) -> None:
         """Fix the positions now, so that nothing published after the constructor returns is missed."""
         consumer = self._consumer
-        if self._group:
-            consumer.subscribe(topics, listener=self._joined)
-            deadline = monotonic() + JOIN_SECONDS
-            while not self._joined.done:
-                if monotonic() > deadline:
-                    raise errors.KafkaTimeoutError(f"could not join the group {self._group}")
-                self._fetch(0.1)
-        else:
-            consumer.assign([TopicPartition(t, n) for t in topics for n in consumer.partitions_for_topic(t)])
-        for partition in consumer.assignment():
-            consumer.position(partition)
-        self._commit()
+        partitions = [TopicPartition(topic, n) for topic in topics for n in consumer.partitions_for_topic(topic)]
+        ask = consumer.beginning_offsets if from_beginning else consumer.end_offsets
+        starts = ask(partitions, timeout_ms=ASK_SECONDS * 1000)
+        if not self._group:
+            consumer.assign(partitions)
+            for partition, offset in starts.items():
+                consumer.seek(partition, offset)
+            return
+        new = {one: n for one, n in starts.items() if consumer.committed(one, timeout_ms=ASK_SECONDS * 1000) is None}
+        with suppress(errors.CommitFailedError):  # the group has a member, which did this before it joined
+            consumer.commit(_offsets(new), timeout_ms=ASK_SECONDS * 1000)
+        joined, deadline = _Joined(), monotonic() + JOIN_SECONDS
+        consumer.subscribe(topics, listener=joined)
+        while not (joined.done or self._fetched) and monotonic() < deadline:  # or a first timeout would count this wait
+            self._fetch(0.1)
 
     def _fetch(self, seconds: float) -> None:
         for messages in self._consumer.poll(timeout_ms=int(seconds * 1000)).values():
@@ -81,10 +100,14 @@ class Subscriber:
     def poll(self, timeout: float | None = None) -> Forecast | None:
         """The next forecast, or None after `timeout` seconds without one."""
         deadline = monotonic() + (float("inf") if timeout is None else timeout)
+        self._mark_handled()
         while True:
             while self._fetched:
-                if forecast := self._admit(self._fetched.popleft()):
+                forecast = self._admit(self._fetched[0])
+                self._in_hand = self._fetched.popleft()
+                if forecast:
                     return forecast
+                self._mark_handled()
             with explained(self.settings):
                 self._commit()
                 self._fetch(min(max(deadline - monotonic(), 0), 1))
@@ -93,19 +116,17 @@ class Subscriber:
 
     def _admit(self, message: Message) -> Forecast | None:
         try:
-            forecast = _decode(message.value) if message.value else None
+            forecast = _forecast(message.value) if message.value else None
             revision = forecast.revision if forecast else int(dict(message.headers)["revision"])
-        except (msgspec.DecodeError, ValueError, KeyError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             _logger.warning("%s:%s:%s is no forecast", message.topic, message.partition, message.offset)
             return None
-        if forecast and forecast.format != FORMAT:
-            raise UnknownFormatError("a forecast", forecast.format, FORMAT)
         highest = self._highest[message.topic]
         if revision <= highest.get(message.key, 0):
             return None
         highest[message.key] = revision
         if forecast is None:
-            self.merged.add((message.key or b"").decode())
+            self.merged.add((message.key or b"").decode(errors="replace"))
             return None
         self.merged.discard(forecast.paper)
         return forecast if self._areas is None or forecast.area in self._areas else None
@@ -114,26 +135,37 @@ class Subscriber:
         while forecast := self.poll():
             yield forecast
 
-    def _commit(self) -> None:
-        if not self._group:
-            return
-        waiting = {(message.topic, message.partition): message.offset for message in reversed(self._fetched)}
-        offsets = {
-            partition: OffsetAndMetadata(waiting.get(partition, self._consumer.position(partition)), "", -1)
-            for partition in self._consumer.assignment()
-        }
-        try:
-            self._consumer.commit(offsets)
-        except (errors.CommitFailedError, errors.RebalanceInProgressError):
-            _logger.info("the group is rebalancing, so some forecasts will come again")
+    def _mark_handled(self) -> None:
+        if message := self._in_hand:
+            self._handled[TopicPartition(message.topic, message.partition)] = message.offset + 1
+            self._in_hand = None
 
-    def close(self, commit: bool = True) -> None:
+    def _commit(self) -> None:
+        if not (self._group and self._handled):
+            return
+        assigned = self._consumer.assignment()
+        self._handled = {partition: n for partition, n in self._handled.items() if partition in assigned}
+        try:
+            self._consumer.commit(_offsets(self._handled), timeout_ms=COMMIT_SECONDS * 1000)
+            self._handled = {}
+        except _PASSING as error:
+            _logger.info("the group's position is not saved, so some forecasts may come again: %s", error)
+
+    def close(self) -> None:
+        """The latest forecast counts as handled."""
+        self._mark_handled()
+        self._leave()
+
+    def _leave(self) -> None:
         with explained(self.settings):
             try:
-                if commit:
-                    self._commit()
+                self._commit()
             finally:
-                self._consumer.close(autocommit=False)
+                self._handled = {}
+                self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=COMMIT_SECONDS * 1000)
 
     def __enter__(self) -> Self:
         return self
@@ -141,7 +173,28 @@ class Subscriber:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self.close(commit=error is None)
+        if error is None:
+            self._mark_handled()
+        self._leave()
+
+
+class _Stamp(msgspec.Struct):
+    format: int = FORMAT
+
+
+def _forecast(data: bytes) -> Forecast:
+    """A record of a later format stops the subscriber, where skipping it would lose it in silence."""
+    try:
+        if (forecast := _decode(data)).format == FORMAT:
+            return forecast
+    except msgspec.ValidationError:
+        if msgspec.json.decode(data, type=_Stamp).format == FORMAT:
+            raise
+    raise UnknownFormatError("a forecast", msgspec.json.decode(data, type=_Stamp).format, FORMAT)
+
+
+def _offsets(positions: dict[TopicPartition, int]) -> dict[TopicPartition, OffsetAndMetadata]:
+    return {partition: OffsetAndMetadata(offset, "", -1) for partition, offset in positions.items()}
 
 
 class _Joined(ConsumerRebalanceListener):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
-from citetide.client.connection import client_options, explained
+from citetide.client.connection import ASK_FOR, connect, explained
 from citetide.errors import CitetideError
 from citetide.settings import SERVED_MODELS, Settings
 
@@ -41,7 +41,7 @@ class TopicsError(CitetideError):
 
 def ensure_topics(settings: Settings, names: Collection[str] = TOPICS) -> dict[str, dict[str, str]]:
     """Create those that are missing, and check that the record keeps everything. Returns the record's settings."""
-    with explained(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
+    with explained(settings), closing(connect(KafkaAdminClient, settings)) as admin:
         present = set(admin.list_topics())
         if missing := [name for name in names if settings.topic(name) not in present]:
             _create(admin, settings, missing)
@@ -65,8 +65,8 @@ def _create(admin: KafkaAdminClient, settings: Settings, names: list[str]) -> No
         if result["error_code"] not in (0, errors.TopicAlreadyExistsError.errno):
             why = result.get("error_message") or errors.for_code(result["error_code"]).message
             raise TopicsError(
-                f"the topic {result['name']} is missing or hidden, and Kafka would not create it: {why} "
-                "`citetide topics --print` lists the topics and ACLs to ask for."
+                f"the topic {result['name']} is missing or hidden, and Kafka would not create it: "
+                f"{why.rstrip('.')}. {ASK_FOR}"
             )
     admin.wait_for_topics(list(wanted), timeout_ms=30_000)
 
@@ -94,7 +94,7 @@ def _checked(admin: KafkaAdminClient, settings: Settings, names: list[str]) -> d
     return configs
 
 
-def administrator_commands(settings: Settings) -> str:
+def administrator_commands(settings: Settings, principal: str | None = None) -> str:
     """What to ask for where citetide may not create topics, as commands of Kafka's own tools."""
     server = f"--bootstrap-server {quote(settings.kafka)}"
     replicas = f" --replication-factor {settings.replication}" if settings.replication > 0 else ""
@@ -104,8 +104,8 @@ def administrator_commands(settings: Settings) -> str:
         + "".join(f" --config {key}={value}" for key, value in topic.config.items())
         for name, topic in TOPICS.items()
     ]
-    principal = quote(f"User:{settings.kafka_username or 'citetide'}")
-    allow = f"kafka-acls.sh {server} --add --allow-principal {principal}"
+    principal = principal or f"User:{settings.kafka_username or 'citetide'}"
+    allow = f"kafka-acls.sh {server} --add --allow-principal {quote(principal)}"
     prefixed = "--resource-pattern-type prefixed"
     operations = "--operation Read --operation Write --operation DescribeConfigs"
     lines.append(f"{allow} {operations} --topic {settings.topic('')} {prefixed}")

@@ -1,0 +1,1 @@
+"""A package, so that its secured servers stop when its tests end."""
