@@ -1,4 +1,5 @@
 # What differs between the services; every-pod.yaml and every-service.yaml hold the rest.
+# docs/deploy.md has the measurements behind the resources.
 # `replicas` is left out, so that applying this does not undo the autoscaler's work.
 apiVersion: apps/v1
 kind: Deployment
@@ -16,7 +17,7 @@ spec:
           image: citetide:0.1.0
           args: [service, history]
           resources:
-            requests: {cpu: 500m, memory: 256Mi}
+            requests: {cpu: 250m, memory: 256Mi}
             limits: {memory: 1Gi}
 ---
 apiVersion: apps/v1
@@ -73,7 +74,7 @@ spec:
           image: citetide:0.1.0
           args: [service, predictor-gcn]
           resources:
-            requests: {cpu: 500m, memory: 1Gi}
+            requests: {cpu: 250m, memory: 512Mi}
             limits: {memory: 4Gi}
 ---
 apiVersion: apps/v1
@@ -92,7 +93,7 @@ spec:
           image: citetide:0.1.0
           args: [service, predictor-blend]
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 250m, memory: 512Mi}
             limits: {memory: 4Gi}
 ---
 apiVersion: apps/v1
@@ -115,7 +116,7 @@ spec:
             - {name: OMP_NUM_THREADS, value: "2"}
           resources:
             requests: {cpu: "1", memory: 2Gi}
-            limits: {memory: 4Gi}
+            limits: {memory: 8Gi}
 ---
 apiVersion: apps/v1
 kind: Deployment
