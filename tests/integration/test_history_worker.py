@@ -41,7 +41,7 @@ def test_any_order_and_any_repeats_on_two_replicas_publish_the_counts_of_the_rul
     classifier = ClassifierWorker("classifier", own, store, broker)
     take(replicas[0], *FIRST)
     decision = stage(store, compile_corpus(read_facts(Graph(store))), Agenda(), Train(day=date(2019, 12, 31)), 1)
-    store.call("install", 1, decision.id, 1)
+    store.call("install", 1, decision.id, 1, "")
     store.write(("HSET", store.key("meta"), "release", msgspec.json.encode(decision)))
 
     sent = data.draw(sent_events())

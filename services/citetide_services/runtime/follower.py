@@ -20,6 +20,7 @@ class Follower:
     def __init__(self, worker: Worker, pulse: Callable[[], None]) -> None:
         self._worker, self._store, self._broker, self._pulse = worker, worker.store, worker.broker, pulse
         self._is_record = worker.reads[0] in RECORD
+        self._offsets: dict[Partition, int] = {}  # with the ends, as the last check found them
         self._ends: dict[Partition, int] = {}
 
     def take(self, partition: Partition, messages: Sequence[Message]) -> None:
@@ -29,11 +30,12 @@ class Follower:
             self._catch_up(partition, applied, messages[0].offset)
         self._apply(partition, [one for one in messages if one.offset >= applied], messages[-1].offset + 1)
 
-    def check(self, idle: bool) -> None:
-        """Notice a Redis that is behind. When `idle`, also read what the consumer has failed to bring."""
+    def check(self, lagging: bool) -> None:
+        """Notice a Redis that is behind. Unless `lagging`, also read what the consumer has failed to bring."""
         applied = self._applied()
         offsets = {partition: applied(partition) for partition in self._broker.assigned()}
-        earlier, self._ends = self._ends, self._broker.log.ends(offsets)
+        standing = {one: end for one, end in self._ends.items() if offsets.get(one) == self._offsets[one] < end}
+        self._offsets, self._ends = offsets, self._broker.log.ends(offsets)
         LAG.labels(self._worker.name).set(sum(max(self._ends[one] - offset, 0) for one, offset in offsets.items()))
         for partition, offset in offsets.items():
             if offset > self._ends[partition]:
@@ -41,8 +43,8 @@ class Follower:
                     f"Redis has applied {partition} up to {offset}, but that ends at {self._ends[partition]}: the "
                     "topic was made again, or this is another Kafka. `citetide rebuild` makes Redis match the topics."
                 )
-            if idle and offset < earlier.get(partition, 0):
-                self._catch_up(partition, offset, earlier[partition])
+            if partition in standing and not lagging:
+                self._catch_up(partition, offset, standing[partition])
             else:
                 self._broker.commit(partition, offset)
 

@@ -67,6 +67,7 @@ class Loop:
                     if self._store:
                         self._store.close()
                     self._store = Store(self._settings, previous=self._store)
+                    self._store.refuse_eviction()
                     self._turn_until_stopped(self._kind(self._name, self._settings, self._store, broker))
             except Exception as error:
                 cause = _CAUSES.get(type(error))  # type: ignore[arg-type]
@@ -79,19 +80,20 @@ class Loop:
 
     def _turn_until_stopped(self, worker: Worker) -> None:
         follower = Follower(worker, self._pulse)
-        wait = check_at = work_at = heard = 0.0
+        wait = check_at = work_at = lagged = 0.0
         while not self.stopping.is_set():
             with suppress(Empty):
                 self._delivery = self._delivery or self.inbox.get(timeout=wait)
             start, lagging = time.monotonic(), False
             if start >= check_at:
-                follower.check(idle=not self._delivery and start - heard > CHECK_SECONDS)
+                follower.check(lagging=bool(self._delivery and self._delivery.more) or start - lagged < CHECK_SECONDS)
                 worker.report()
                 check_at = time.monotonic() + CHECK_SECONDS
             if delivery := self._delivery:
                 for partition, messages in delivery.messages.items():
                     follower.take(partition, messages)
-                self._delivery, lagging, heard = None, delivery.more, time.monotonic()
+                self._delivery, lagging = None, delivery.more
+                lagged = time.monotonic() if lagging else lagged
                 delivery.done.set_result(None)
             self.working = True
             if lagging and (now := time.monotonic()) < work_at:

@@ -27,6 +27,7 @@ class QueueWorker(Worker):
         super().__init__(name, settings, store, broker)
         self.graph, self.queue = Graph(store), Queue(store, name)
         self._loaded: bytes | None = None
+        self.queue.give_back()
 
     @abstractmethod
     def load(self) -> None:

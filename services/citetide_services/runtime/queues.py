@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from citetide.settings import SERVED_MODELS
-from citetide_services.runtime.store import Command, Store
+from citetide_services.runtime.store import Command, Lease, Store
 
 PREDICTORS = {model: f"predictor-{model}" for model in SERVED_MODELS}
 PAPERS_AT_ONCE = 2000
@@ -54,9 +54,6 @@ class Queue:
     def adding(self, nodes: Sequence[int]) -> list[Command]:
         return [("SADD", self.key("fresh"), *nodes)] if nodes else []
 
-    def starting_pass(self, nodes: int) -> Command:
-        return "HSET", self.key("pass"), "next", 0, "end", nodes
-
     def claim(self) -> Claim | None:
         """Fresh papers and the pass take turns, so neither starves. A predictor's pass follows the history's."""
         after = Queue(self._store, "history").key() if self._worker in PREDICTORS.values() else ""
@@ -67,7 +64,22 @@ class Queue:
         kind, revision, release, listed, abandoned = (part.decode() for part in granted)
         self._pass_has_turn = kind != "pass"
         nodes = range(*map(int, listed.split(":"))) if ":" in listed else [int(node) for node in listed.split(",")]
+        self._store.lease = Lease(self._store.epoch, int(revision))
         return Claim(kind, int(revision), release, nodes, abandoned)
 
     def finish(self, claim: Claim, records: str = "", published: Iterable[int] = ()) -> None:
         self._store.call("finish", self.key(), claim.revision, records, joined(published))
+        self._store.lease = None
+
+    def give_back(self) -> None:
+        """Own up to the lease of a failed turn, whose messages may have reached Kafka after newer ones."""
+        store = self._store
+        if not (lease := store.lease):
+            return
+        if store.redis.hexists(self.key("claimed"), lease.revision):
+            store.write(
+                ("ZADD", self.key("claims"), "NX", 0, lease.revision), ("ZREM", self.key("echoes"), lease.revision)
+            )
+        elif lease.epoch != store.epoch and store.meta("release_id")[0]:
+            store.distrust("Redis has lost the lease under which this worker last published")
+        store.lease = None

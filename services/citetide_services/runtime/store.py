@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -98,6 +98,11 @@ def empty(settings: Settings, offsets: dict[tuple[str, str], int]) -> None:
     client.close()
 
 
+class Lease(NamedTuple):
+    epoch: bytes
+    revision: int
+
+
 class Store:
     """After any error, drop the store and all that was read through it, and open another with it as `previous`."""
 
@@ -110,12 +115,20 @@ class Store:
             raise redis.BusyLoadingError("`citetide rebuild` is emptying it; if that was interrupted, run it again")
         if found != str(FORMAT).encode():
             raise UnknownFormatError(f"the state in Redis under {self._prefix}*", (found or b"?").decode(), FORMAT)
-        self._epoch, self._writes = epoch, int(writes)
-        if previous and previous._epoch == epoch and previous._writes > self._writes:
+        self.epoch, self._writes = epoch, int(writes)
+        self.lease: Lease | None = previous.lease if previous else None  # taken from a queue, and not yet ended
+        if previous and previous._writes > self._writes and (previous.epoch == epoch or self.meta("release_id")[0]):
             self.distrust("Redis has come back with older data")
 
+    def refuse_eviction(self) -> None:
+        """No offset would show that a key is missing. Policies for keys that expire touch none of ours."""
+        with suppress(redis.ResponseError):  # an ACL may withhold INFO
+            memory = self.redis.info("memory")
+            if memory.get("maxmemory") and (policy := memory.get("maxmemory_policy", "")).startswith("allkeys"):
+                raise CitetideError(f"Redis has maxmemory-policy {policy}, so it would drop citations. Set noeviction.")
+
     def is_current(self) -> bool:
-        return self.meta("epoch")[0] == self._epoch
+        return self.meta("epoch")[0] == self.epoch
 
     def key(self, *parts: str | int) -> str:
         return self._prefix + ":".join(map(str, parts))
@@ -128,7 +141,7 @@ class Store:
             return self.redis.eval(text, 0, *words)
 
     def call(self, script: str, *words: Word) -> Any:
-        self._writes, reply = self._evaluate(script, self._prefix, self._epoch, self._writes, *words)
+        self._writes, reply = self._evaluate(script, self._prefix, self.epoch, self._writes, *words)
         return reply
 
     def write(self, *commands: Command, release: str = "") -> bool:
@@ -149,7 +162,7 @@ class Store:
             ("HDEL", meta, "release", "release_id", "considered"), ("HSET", meta, "epoch", epoch), release=release
         ):
             _logger.warning("%s; output waits until it has caught up and the models are refitted", why)
-            self._epoch = epoch
+            self.epoch = epoch
 
     def offsets(self, worker: str) -> dict[str, int]:
         """For each partition, the offset before which the worker has applied everything."""

@@ -6,19 +6,30 @@ import time
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from redis import RedisError
 
 from citetide.areas.taxonomy import Taxonomy
 from citetide.client.control import Agenda, Control, Decision, Declined, Hold, Request, Rollback, Train, parse_control
 from citetide.client.log import Message
 from citetide.client.topics import INPUTS
 from citetide.corpus import compile_corpus
+from citetide.errors import CitetideError
 from citetide.models import chosen_models
 from citetide.settings import Settings
 from citetide_services.runtime import metrics
 from citetide_services.runtime.graph import Graph
 from citetide_services.runtime.outbox import Outgoing
 from citetide_services.runtime.queues import PREDICTORS, Queue, backlogs
-from citetide_services.runtime.release import areas_key, drift, position, read_agenda, served, stage_key, volume
+from citetide_services.runtime.release import (
+    Release,
+    areas_key,
+    drift,
+    position,
+    read_agenda,
+    served,
+    stage_key,
+    volume,
+)
 from citetide_services.runtime.store import Command, Store, flatten
 from citetide_services.runtime.worker import Broker, Worker
 from citetide_services.trainer.archive import Archive
@@ -44,7 +55,6 @@ class TrainerWorker(Worker):
         for model in chosen_models(settings):
             for outcome in OUTCOMES:
                 metrics.FITS.labels(model, outcome)
-        self._staged: Decision | None = None  # sent to the control topic, and waiting to come back from it
         self._awaited: tuple[str | None, dict[str, int]] | None = None  # a request, and the input before it
         self._checked = 0.0  # when there last was nothing new to fit
         self._position, self._moved, self._considered = -1, 0.0, time.monotonic()
@@ -62,18 +72,26 @@ class TrainerWorker(Worker):
     def work(self) -> bool:
         if not self.broker.assigned():
             return False
-        agenda = read_agenda(self.store)
-        if self._staged:
-            if agenda.next_number > self._staged.number:
-                if agenda.decision and agenda.decision.id == self._staged.id:
-                    self._install(agenda.decision)
-                self._staged = None
-            return False
+        start = sum(self.store.offsets(self.name).values())  # past the agenda's only where a loss was accepted
+        agenda, release = read_agenda(self.store), served(self.store)
+        agenda.offset, decision = max(agenda.offset, start), agenda.decision
+        is_lost = False
+        if decision and not (release and release.decision.id == decision.id):
+            if self.store.redis.hget(stage_key(self.store, decision.id), "epoch") == self.store.epoch:
+                self._install(decision, release)
+                return False
+            is_lost = True
         request = next(iter(agenda.requests), None)
         if _is_held(agenda, request):
-            self._awaited = None
-            return False
-        why = "it was requested" if request else self._why_unasked(agenda.decision)
+            # The very same facts are no part of a load, and the holder may be waiting for their forecasts.
+            if not (is_lost and decision and decision.position == position(self.store)):
+                self._awaited = None
+                return False
+            request = None
+        if request or is_lost:
+            why: str | None = "it was requested" if request else "Redis does not hold the latest decision"
+        else:
+            why = self._why_unasked(decision)
         # Input first: whoever published it has taken their hold before.
         if why and self._is_applied(request) and self._control_end() <= agenda.offset:
             self._awaited = None
@@ -82,9 +100,7 @@ class TrainerWorker(Worker):
         return False
 
     def _why_unasked(self, decision: Decision | None) -> str | None:
-        now, applied, release = time.monotonic(), position(self.store), served(self.store)
-        if decision and (not release or release.decision.id != decision.id):
-            return "Redis does not hold the latest decision"
+        now, applied = time.monotonic(), position(self.store)
         if applied != self._position:
             self._position, self._moved = applied, now
         settled = now - self._moved >= QUIET_SECONDS and not any(
@@ -123,50 +139,56 @@ class TrainerWorker(Worker):
                 rollback_target(Archive(self.store, request.model), request, agenda.decision)
             applied = position(self.store)
             facts = read_facts(Graph(self.store))
-            if position(self.store) != applied and self._hold_has_come(agenda):
+            if self._hold_has_come(agenda):
                 return
             compiled = compile_corpus(facts)
             del facts
             decision = stage(self.store, compiled, agenda, request, applied)
-        except DeclinedError as error:
-            self._tell(Declined(request.id if request else "", str(error)))
+        except (CitetideError, RedisError):
+            raise
+        except Exception as error:  # a request that can never be met must not stand before all later ones
+            if not request:
+                raise
+            self.store.write()  # fails if the cause is that Redis was emptied meanwhile
+            is_meant = isinstance(error, DeclinedError)
+            _logger.warning("declining a request: %s", error, exc_info=not is_meant)
+            self._tell(Declined(request.id, str(error) if is_meant else f"training failed: {error!r:.500}"))
         else:
+            # The mark of a whole stage: any trainer may install it, unless Redis is distrusted first.
+            mark = "HSET", stage_key(self.store, decision.id), "epoch", self.store.epoch
+            self.store.write(mark, ("SADD", self.store.key("stages"), decision.id))
             self._tell(decision)
-            self._staged, self._considered = decision, time.monotonic()
+            self._considered = time.monotonic()
         gc.collect()
 
     def _hold_has_come(self, agenda: Agenda) -> bool:
         """If so, what was just read may hold the first part of a load."""
-        log = self.broker.log
-        for messages in log.read(log.partitions("control")[0], agenda.offset, self._control_end()):
-            if any(isinstance(parse_control(one.value or b""), Hold) for one in messages):
-                return True
-        return False
+        log, known = self.broker.log, agenda.holders(time.time())
+        batches = log.read(log.partitions("control")[0], agenda.offset, self._control_end())
+        news = [parse_control(message.value or b"") for messages in batches for message in messages]
+        return any(isinstance(one, Hold) and one.holder not in known for one in news)
 
     def _tell(self, message: Control) -> None:
         self.broker.send([Outgoing("control", None, msgspec.json.encode(message))])
 
-    def _install(self, decision: Decision) -> None:
-        store, before = self.store, served(self.store)
+    def _install(self, decision: Decision, before: Release | None) -> None:
+        store = self.store
         # Where a release went missing, or the models differ, what was published may not be what Redis remembers.
         afresh = (
             not before
             or before.decision.number + 1 != decision.number
             or list(before.decision.models) != list(decision.models)
         )
-        nodes = Graph(store).size()
+        workers = "history", *map(PREDICTORS.__getitem__, decision.models)
+        passes = " ".join(Queue(store, worker).key("pass") for worker in workers)
         commands: list[Command] = [("HSET", store.key("meta"), "release", msgspec.json.encode(decision))]
-        commands += [
-            Queue(store, worker).starting_pass(nodes)
-            for worker in ("history", *map(PREDICTORS.__getitem__, decision.models))
-        ]
         for stale in (one.decode() for one in store.redis.smembers(store.key("stages"))):
             if stale != decision.id and int(stale.partition("-")[0]) <= decision.number:
                 commands += [
                     ("UNLINK", stage_key(store, stale), areas_key(store, stale)),
                     ("SREM", store.key("stages"), stale),
                 ]
-        store.call("install", decision.number, decision.id, int(afresh), *flatten(commands))
+        store.call("install", decision.number, decision.id, int(afresh), passes, *flatten(commands))
         _logger.info("serving %s", "; ".join(decision.notes))
 
     def report(self) -> None:

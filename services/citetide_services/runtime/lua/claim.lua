@@ -4,10 +4,10 @@ if not release then return reply(false) end
 local Q, most, lease, now = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6]), microseconds()
 local DAY = 86400 * 1000000
 
-local function grant(kind, nodes, abandoned)
+local function grant(kind, nodes, abandoned, length)
   local revision = next_revision()
   call('HSET', Q .. 'claimed', revision, nodes)
-  call('ZADD', Q .. 'claims', now + lease, revision)
+  call('ZADD', Q .. 'claims', now + (length or lease), revision)
   call('SET', Q .. 'latest', revision)
   if kind == 'pass' then call('SADD', Q .. 'passing', revision) end
   return {kind, revision, release, nodes, abandoned or ''}
@@ -15,15 +15,16 @@ end
 
 -- The holder of a lapsed lease may be frozen rather than dead, and may yet publish a stale record and die before
 -- noticing. So its papers are sent again now, and at doubling intervals for a day, unless it reports back.
+-- Or it may be slow: the next lease is twice as long, lest two workers take the papers from each other for ever.
 local function lapsed(leases)
-  local old = call('ZRANGEBYSCORE', Q .. leases, '-inf', now, 'LIMIT', 0, 1)[1]
+  local old, ended = unpack(call('ZRANGEBYSCORE', Q .. leases, '-inf', now, 'WITHSCORES', 'LIMIT', 0, 1))
   if not old then return end
   begin()
   local nodes, age = call('HGET', Q .. 'claimed', old), math.max(now - old, lease)
   call('ZREM', Q .. leases, old)
   call('SREM', Q .. 'passing', old)
   if age < DAY then call('ZADD', Q .. 'echoes', now + age, old) else call('HDEL', Q .. 'claimed', old) end
-  return grant('again', nodes, old)
+  return grant('again', nodes, old, leases == 'claims' and math.min(math.max(2 * (ended - old), lease), 16 * lease))
 end
 
 local function popped(kind)
