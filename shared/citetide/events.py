@@ -16,6 +16,8 @@ from citetide.records import Rejection
 
 FIRST_YEAR = 1000
 MAX_YEARLY_COUNT = 10_000_000
+MAX_AREA_LENGTH = 200  # an area is copied into records of other papers too, and each must fit in a Kafka message
+MAX_MESSAGE_BYTES = 64 << 20  # once it is unpacked
 
 
 class Author(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -102,6 +104,10 @@ _ISO_DATE = re.compile(r"(\d{4})(?:[-/.](\d{1,2})(?:[-/.](\d{1,2}))?|(\d\d)(\d\d
 
 def parse_message(data: bytes, origin: str) -> list[Event | Rejection]:
     """The events of a Kafka message or a line. A bad one is rejected alone, and its neighbours are kept."""
+    if len(data) > MAX_MESSAGE_BYTES:
+        return [
+            Rejection.of("size", f"a message may have {MAX_MESSAGE_BYTES >> 20} MiB at most; split it", origin, data)
+        ]
     try:
         sent = _message.decode(data)
         return [_validated(one) for one in sent] if isinstance(sent, list) else [_validated(sent)]
@@ -159,7 +165,7 @@ def _validated(sent: _Sent) -> Event:
         sent.abstract or None,
         sent.venue or None,
         _authors(sent.authors) if sent.authors else None,
-        None if sent.area is None else unicodedata.normalize("NFC", str(sent.area)).strip() or None,
+        None if sent.area is None else _area(str(sent.area)),
         canonical_ids(sent.references) if sent.references else None,
         canonical_ids(sent.aliases) if sent.aliases else None,
         sent.retracted,
@@ -216,6 +222,12 @@ def _instant(text: str) -> datetime:
         return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise InvalidEventError("date", f"`updated` is {text[:40]!r}; write it as 2021-03-09T12:00:00Z") from None
+
+
+def _area(text: str) -> str | None:
+    if len(area := unicodedata.normalize("NFC", text).strip()) > MAX_AREA_LENGTH:
+        raise InvalidEventError("field", f"an area has at most {MAX_AREA_LENGTH} characters, not {len(area):,}")
+    return area or None
 
 
 def _authors(sent: list[str | _SentAuthor | None]) -> list[str | Author] | None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 FORMAT = 1  # the version of every record here
 EXCERPT_BYTES = 1000
-REJECTION_REASONS = ("json", "field", "kind", "id", "year", "date", "no_year", "early")  # those of the stream
+REJECTION_REASONS = ("json", "field", "kind", "id", "year", "date", "size", "no_year", "early")  # those of the stream
 
 AreaSource = Literal["given", "venue", "classifier", "none"]
 Reason = Literal["new", "k", "area", "group", "history", "model", "citation", "month", "refresh"]
