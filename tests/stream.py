@@ -8,6 +8,7 @@ from unittest import mock
 
 import msgspec
 import pytest
+from kafka.admin import ConfigResource, KafkaAdminClient
 
 from citetide.client.log import Log
 from citetide.settings import variable
@@ -21,10 +22,10 @@ def environment(settings):
     return os.environ | given | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def service(name, settings, folder, replica=0):
+def service(name, settings, folder, replica=0, command=None):
     """Not yet started. Its probes answer on `.port`."""
     port = free_port()
-    command = [sys.executable, "-P", "-m", "citetide_services", "service", name]
+    command = command or [sys.executable, "-P", "-m", "citetide_services", "service", name]
     process = Process(f"{name}-{replica}", folder, command, environment(msgspec.structs.replace(settings, port=port)))
     process.port = port
     return process
@@ -61,6 +62,11 @@ def exit_status(settings, *arguments):
 
 def drain(settings, seconds=300):
     citetide(settings, "status", "--wait", "--timeout", seconds)
+
+
+def configure_topic(settings, topic, config):
+    with closing(KafkaAdminClient(bootstrap_servers=settings.kafka)) as admin:
+        admin.alter_configs([ConfigResource("topic", settings.topic(topic), config)])
 
 
 def messages(settings, topic):
