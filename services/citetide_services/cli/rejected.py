@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from citetide_services.runtime.oversight import Oversight
-    from citetide_services.runtime.rejections import standing_rejections
+    from citetide_services.runtime.rejections import note_resent, standing_rejections
 
     settings = settings_from(args)
     with Oversight(settings) as stream:
@@ -35,23 +35,27 @@ def run(args: argparse.Namespace) -> None:
         if not args.resend:
             sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(rejections))
             return
-        sent = _resend(settings, stream.log, rejections)
-    say(f"Sent {sent:,} of {len(rejections):,} again. Correct the others at their origin, and publish them.")
+        if sent := _resend(settings, stream.log, rejections):
+            note_resent(stream.store, sent)
+    say(f"Sent {len(sent):,} of {len(rejections):,} again. Correct the others at their origin, and publish them.")
 
 
-def _resend(settings: Settings, log: Log, rejections: list[Rejection]) -> int:
-    """A message goes again whole and with its timestamp, so its other events change nothing."""
+def _resend(settings: Settings, log: Log, rejections: list[Rejection]) -> list[str]:
+    """The origins of those sent. A message goes whole and with its timestamp, so its other events change nothing."""
     names = {settings.topic(name): name for name in INPUTS}
     origins: dict[tuple[Partition, int], set[str]] = defaultdict(set)
     for rejection in rejections:
         if (found := _IN_KAFKA.fullmatch(rejection.origin)) and found["topic"] in names:
             origins[Partition(found["topic"], int(found["partition"])), int(found["offset"])].add(rejection.origin)
-    sent = 0
+    sent: list[str] = []
+    beginnings = log.beginnings(log.partitions(*INPUTS))
     with Publisher(settings) as publisher:
         for (partition, offset), rejected in origins.items():
+            if offset < beginnings.get(partition, offset + 1):
+                continue
             for message in (one for messages in log.read(partition, offset, offset + 1) for one in messages):
                 parsed = parse_message(message.value or b"", f"{partition}:{offset}")
                 if mended := rejected - {one.origin for one in parsed if isinstance(one, Rejection)}:
                     publisher.send_again(names[partition.topic], message.value or b"", message.timestamp)
-                    sent += len(mended)
+                    sent += mended
     return sent

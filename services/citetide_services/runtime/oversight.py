@@ -54,8 +54,7 @@ class Oversight:
     ) -> None:
         self._settings, self._remind = settings, remind
         self._deadline = time.monotonic() + (timeout or float("inf"))
-        with explained(settings):
-            self.store = Store(settings)
+        self._open()
         self.log = Log(settings)
 
     def __enter__(self) -> Self:
@@ -68,6 +67,20 @@ class Oversight:
         self.store.close()
 
     def status(self) -> Status:
+        while True:
+            try:
+                return self._status()
+            except RedisUnavailableError:
+                before = self.store.epoch
+                self._open()
+                if self.store.epoch == before:
+                    raise
+
+    def _open(self) -> None:
+        with explained(self._settings):
+            self.store = Store(self._settings)
+
+    def _status(self) -> Status:
         with explained(self._settings):
             release, agenda = served(self.store), read_agenda(self.store)
             decision = release.decision if release else None
@@ -170,9 +183,9 @@ class Oversight:
         while True:
             began = time.monotonic()
             try:
+                if failing_since:
+                    self._open()
                 with explained(self._settings):
-                    if failing_since:
-                        self.store = Store(self._settings)
                     return attempt()
             except (KafkaUnavailableError, RedisUnavailableError):
                 now = time.monotonic()

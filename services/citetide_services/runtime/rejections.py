@@ -19,5 +19,12 @@ def standing_rejections(log: Log, store: Store) -> list[Rejection]:
                 unread[one.origin, one.detail, one.excerpt] = one
     with explained(store.settings):
         doubts = dict(store.redis.hscan_iter(store.key("doubts"), count=1000)).values()
+        resent = {origin.decode() for origin in store.redis.sscan_iter(store.key("resent"), count=1000)}
     kept = [one for stored in doubts for one in msgspec.json.decode(stored, type=list[Rejection])]
-    return in_order(list(unread.values())) + in_order(kept)
+    return in_order([one for one in unread.values() if one.origin not in resent]) + in_order(kept)
+
+
+def note_resent(store: Store, origins: list[str]) -> None:
+    """After a loss of Redis they are listed again, and sending them twice does no harm."""
+    with explained(store.settings):
+        store.write(("SADD", store.key("resent"), *origins))

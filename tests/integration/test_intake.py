@@ -1,0 +1,119 @@
+"""One history worker, fed by producers other than citetide's own."""
+
+import json
+import sys
+from contextlib import closing
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+from kafka import KafkaProducer
+
+from citetide.client.topics import ensure_topics
+from citetide_services.local.stack import answers
+from citetide_services.runtime.graph import Graph
+from citetide_services.runtime.oversight import Oversight
+from citetide_services.runtime.store import connect
+from tests.conftest import fresh_settings
+from tests.programs import eventually
+from tests.stream import citetide, service
+
+NEXT_YEAR = datetime.now(UTC).year + 1
+A_YEAR_AGO = """
+import time, types, citetide.events, citetide_services.cli.main as cli
+then = time.time() - 366 * 86_400
+citetide.events.time = types.SimpleNamespace(time=lambda: then, gmtime=lambda: time.gmtime(then))
+cli.main(["service", "history"])
+"""
+
+
+@pytest.fixture(scope="module")
+def settings(kafka, redis):
+    settings = msgspec.structs.replace(fresh_settings(kafka, redis), stall_seconds=2)
+    ensure_topics(settings)
+    return settings
+
+
+@pytest.fixture(scope="module", autouse=True)
+def worker(settings, tmp_path_factory):
+    """Its calendar is a year behind until it is started anew."""
+    with service("history", settings, tmp_path_factory.mktemp("w"), command=[sys.executable, "-c", A_YEAR_AGO]) as own:
+        yield own
+
+
+def producer(settings, **options):
+    return closing(KafkaProducer(bootstrap_servers=settings.kafka, **options))
+
+
+def send(settings, sender, event):
+    sender.send(settings.topic("papers"), json.dumps(event).encode(), partition=0).get()
+
+
+def applied(settings, prefix):
+    """The ids in Redis, once the worker has no lag."""
+    with Oversight(settings) as stream:
+        eventually(lambda: not stream.status().workers["history"].lag)
+        graph = Graph(stream.store)
+        return {name.removeprefix(prefix) for name in graph.names(0, graph.size()) if name.startswith(prefix)}
+
+
+def rejected(settings, capfd, *options):
+    citetide(settings, "rejected", *options)
+    return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
+
+
+def test_every_codec_is_read_by_the_consumer_and_when_catching_up(settings):
+    codecs = {"gzip", "snappy", "lz4", "zstd"}
+    for codec in codecs:
+        with producer(settings, compression_type=codec) as sender:
+            send(settings, sender, {"id": f"packed-{codec}", "year": 2020, "title": "again " * 500})
+    assert applied(settings, "packed-") == codecs
+    citetide(settings, "rebuild", "--no-wait")
+    assert applied(settings, "packed-") == codecs
+
+
+def test_only_committed_transactions_count(settings):
+    with producer(settings, transactional_id=settings.topic_prefix) as sender:
+        sender.init_transactions()
+        for name in ("aborted", "committed", "aborted-last"):
+            sender.begin_transaction()
+            send(settings, sender, {"id": f"txn-{name}", "year": 2020})
+            sender.commit_transaction() if name == "committed" else sender.abort_transaction()
+    with producer(settings) as sender:  # markers are written after a transaction has returned
+        send(settings, sender, {"id": "txn-plain", "year": 2020})
+    eventually(lambda: "plain" in applied(settings, "txn-"))
+    assert applied(settings, "txn-") == {"committed", "plain"}
+    citetide(settings, "rebuild", "--no-wait")
+    assert applied(settings, "txn-") == {"committed", "plain"}
+
+
+def test_a_worker_stuck_in_a_call_fails_its_liveness_check(settings, worker):
+    def is_alive():
+        return answers(f"127.0.0.1:{worker.port}", "/healthz")
+
+    eventually(is_alive, worker)
+    with closing(connect(settings)) as client:
+        client.client_pause(50_000, all=False)
+        try:
+            eventually(lambda: not is_alive(), worker, seconds=45)
+            assert answers(f"127.0.0.1:{worker.port}", "/metrics")
+        finally:
+            client.client_unpause()
+    eventually(is_alive, worker)
+
+
+def test_rejected_events_are_listed_and_those_that_have_become_valid_are_sent_again(settings, worker, tmp_path, capfd):
+    with producer(settings) as sender:
+        send(settings, sender, [{"id": "late-a", "year": 2020}, {"id": "late-b", "year": NEXT_YEAR}, {"title": "?"}])
+    assert applied(settings, "late-") == {"a"}
+    assert [(one["reason"], one["origin"][-2:]) for one in rejected(settings, capfd)] == [
+        ("year", "#1"),
+        ("kind", "#2"),
+    ]
+    assert "late-b" in rejected(settings, capfd, "--reason", "year")[0]["excerpt"]
+
+    worker.stop()
+    with service("history", settings, tmp_path):
+        citetide(settings, "rejected", "--resend")
+        assert applied(settings, "late-") == {"a", "b"}
+    assert {one["reason"] for one in rejected(settings, capfd)} == {"kind"}
