@@ -17,6 +17,7 @@ from citetide.corpus import Corpus, compile_corpus
 from citetide.days import YEAR, day_number
 from citetide.errors import CitetideError
 from citetide.events import Event
+from citetide.ids import SIMULATED
 from citetide.ledger import Ledger
 from citetide.models import chosen_models, new_model
 from citetide.models.base import Scene
@@ -123,6 +124,7 @@ class Forecaster:
             models=dict.fromkeys(self.models, self.version),
             areas=[scene.area_names[area] for area in np.unique(scene.area[scene.area >= 0])],
             years=np.unique(scene.corpus.histories.year).tolist(),
+            note="simulated" if any(paper.id.startswith(SIMULATED) for paper in scene.corpus.papers) else None,
         )
 
     def dossiers(self, reason: Reason = "new") -> Iterator[list[Dossier]]:

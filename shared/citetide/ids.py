@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from citetide.errors import InvalidEventError
 
 MAX_ID_LENGTH = 512
+SIMULATED = "sim-"  # how the ids of simulated papers start, so that results can say what they are
 _ARXIV_DOI = "10.48550/arxiv."
 
 _SPELLING = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from citetide.errors import InvalidEventError
-from citetide.ids import canonical_id
+from citetide.ids import SIMULATED, canonical_id
 from citetide.recording import dossier
 from citetide.records import Dossier, Forecast, History
 from citetide.results.catalog import Order, Overview
@@ -39,14 +39,16 @@ class StoredCatalog:
             raise
 
     def overview(self) -> Overview | None:
-        with self._reading() as (store, _):
+        with self._reading() as (store, graph):
             if not (release := served(store)):
                 return None
             decision = release.decision
             cells = Rankings(store, decision.ranking_model).cells()
             versions = {name: one.version for name, one in decision.models.items()}
             areas, years = sorted({area for _, area in cells if area}), sorted({year for year, _ in cells})
-            return Overview(decision.as_of, decision.day, int(store.meta("papers")[0] or 0), versions, areas, years)
+            papers, first = int(store.meta("papers")[0] or 0), "".join(graph.names(0, 1))
+            note = "simulated" if first.startswith(SIMULATED) else None
+            return Overview(decision.as_of, decision.day, papers, versions, areas, years, note)
 
     def paper(self, id: str) -> Dossier | None:
         try:

@@ -8,6 +8,7 @@ import numpy as np
 from citetide.areas.taxonomy import csrankings
 from citetide.errors import CitetideError
 from citetide.events import Paper
+from citetide.ids import SIMULATED
 from citetide.simulator.citing import Citing
 from citetide.simulator.literature import Literature, invent
 from citetide.simulator.writing import Writer
@@ -37,7 +38,7 @@ def simulate(papers: int, seed: int = 0, areas: int | None = None) -> Iterator[P
 
 def _papers(literature: Literature, citing: Citing, writer: Writer) -> Iterator[Paper]:
     digits = len(str(len(literature)))
-    ids = np.array([f"sim-{n:0{digits}}" for n in range(1, len(literature) + 1)], object)
+    ids = np.array([f"{SIMULATED}{n:0{digits}}" for n in range(1, len(literature) + 1)], object)
     for first, ends, cited in citing.quarters():
         for start in range(0, len(ends) - 1, _CHUNK):
             own = ends[start : start + _CHUNK + 1]
