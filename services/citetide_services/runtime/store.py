@@ -7,6 +7,7 @@ from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -40,8 +41,10 @@ def explained(settings: Settings) -> Iterator[None]:
     except redis.RedisError as error:
         if isinstance(error, redis.AuthenticationError):
             cure = "Check the password in CITETIDE_REDIS or CITETIDE_REDIS_PASSWORD."
+        elif "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cure = "Set CITETIDE_REDIS_CA to the authority that signed it, and use a host name that it lists."
         elif isinstance(error, redis.ConnectionError | redis.TimeoutError):
-            cure = f"Check that it runs, and CITETIDE_REDIS. {AFTER_UP}"
+            cure = f"Check that it runs, and CITETIDE_REDIS (rediss:// for TLS). {AFTER_UP}"
         else:
             cure = "Give it more memory." if "maxmemory" in str(error) else ""
         place = settings.redis.rpartition("@")[2].partition("?")[0]
@@ -52,11 +55,15 @@ def connect(settings: Settings, timeout: float = 60) -> Any:
     """One socket that never reconnects in silence: a broken one may mean that Redis came back with older data."""
     options: dict[str, Any] = {"password": settings.redis_password} if settings.redis_password else {}
     if settings.redis.startswith("rediss://"):
+        if settings.redis_ca and not Path(settings.redis_ca).is_file():
+            raise CitetideError(f"CITETIDE_REDIS_CA is {settings.redis_ca}, and there is no such file")
         options |= {"ssl_ca_certs": settings.redis_ca, "ssl_check_hostname": True}
     elif settings.redis_ca:
         raise CitetideError("CITETIDE_REDIS_CA is set, so CITETIDE_REDIS must start with rediss://")
     try:
-        urlsplit(settings.redis).port  # noqa: B018
+        url = urlsplit(settings.redis)
+        if url.port == 0 or "@" in url.path + url.query + url.fragment:  # a password's start would pass for the port
+            raise ValueError
         return redis.Redis.from_url(
             settings.redis,
             single_connection_client=True,
@@ -66,7 +73,7 @@ def connect(settings: Settings, timeout: float = 60) -> Any:
             socket_timeout=timeout,
             **options,
         )
-    except ValueError:
+    except (ValueError, TypeError):
         raise CitetideError(
             "CITETIDE_REDIS is no URL such as redis://host:6379/0; put a password in CITETIDE_REDIS_PASSWORD"
         ) from None
