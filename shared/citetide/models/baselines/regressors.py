@@ -50,7 +50,8 @@ class Regressor(FeatureModel):
 
 
 def _examples(scene: Scene, topics: Floats) -> tuple[Floats, Floats]:
-    features, outcomes = [np.empty((0, len(NAMES)))], [np.empty((0, len(scene.horizons)))]
+    features: list[Floats] = [np.empty((0, len(NAMES)))]
+    outcomes: list[Floats] = [np.empty((0, len(scene.horizons)))]
     for lesson in lessons(scene, topics, MOST_EXAMPLES):
         features.append(plain(lesson.snapshot.features[lesson.rows]))
         outcomes.append(lesson.outcome)

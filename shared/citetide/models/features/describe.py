@@ -127,7 +127,7 @@ def _author(authors: csr_array, team: NDArray[np.integer], standing: Table) -> l
     return [
         *(spread(papers[starts]), highest(h), average(h) * size, average(h), spread(h[starts])),
         *(average(citations), spread(citations[starts]), highest(citations), average(papers)),
-        *(highest(papers * (h == highest(h)[paper])), team),
+        *(highest(papers * (h == highest(h)[paper])), team.astype(np.float32)),
         *(average(rate), highest(rate), average(rows[:, Standing.RECENT_PAPERS])),
     ]
 
@@ -155,7 +155,7 @@ def _momentum(standing: Table) -> list[Floats]:
     return [standing[:, Standing.RECENT_CITATIONS] / papers, standing[:, Standing.NEW_PAPERS] / papers]
 
 
-def _ratio(total: Floats, count: NDArray[np.number]) -> Floats:
+def _ratio(total: NDArray[np.number], count: NDArray[np.number]) -> Floats:
     return total / np.maximum(count, 1)
 
 
