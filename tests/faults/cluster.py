@@ -86,7 +86,8 @@ class Cluster:
             subscriber.close()
 
     def send(self, topic, value):
-        self._unconfirmed.append((topic, value, self._producer.send(self.settings.topic(topic), value)))
+        key = b"a null value needs a key" if value is None else None
+        self._unconfirmed.append((topic, value, self._producer.send(self.settings.topic(topic), value, key)))
 
     def feed(self, papers=None):
         """Some more of the load, without waiting for Kafka."""
@@ -100,10 +101,12 @@ class Cluster:
 
     def confirm(self):
         """Until Kafka has acknowledged all of the load. What failed in an outage is sent again."""
-        self._producer.flush(PATIENCE_SECONDS)
-        failed, self._unconfirmed = [one for one in self._unconfirmed if not one[2].succeeded()], []
-        for topic, value, _ in failed:
-            self._producer.send(self.settings.topic(topic), value).get(PATIENCE_SECONDS)
+        for _ in range(3):
+            self._producer.flush(PATIENCE_SECONDS)
+            failed, self._unconfirmed = [one for one in self._unconfirmed if not one[2].succeeded()], []
+            for topic, value, _ in failed:
+                self.send(topic, value)
+        assert not self._unconfirmed
 
     def trap(self, worker, point, number, provoke):
         """The replica that sent itself the signal at that point. `provoke` is repeated until one has."""

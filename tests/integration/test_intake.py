@@ -25,6 +25,11 @@ then = time.time() - 366 * 86_400
 citetide.events.time = types.SimpleNamespace(time=lambda: then, gmtime=lambda: time.gmtime(then))
 cli.main(["service", "history"])
 """
+NEVER_SETTLED = """
+import faust, citetide_services.cli.main as cli
+faust.App.on_rebalance_end = lambda _: None
+cli.main(["service", "classifier"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +96,7 @@ def test_a_worker_stuck_in_a_call_fails_its_liveness_check(settings, worker):
     def is_alive():
         return answers(f"127.0.0.1:{worker.port}", "/healthz")
 
-    eventually(is_alive, worker)
+    eventually(lambda: answers(f"127.0.0.1:{worker.port}", "/readyz") and is_alive(), worker)
     with closing(connect(settings)) as client:
         client.client_pause(50_000, all=False)
         try:
@@ -100,6 +105,13 @@ def test_a_worker_stuck_in_a_call_fails_its_liveness_check(settings, worker):
         finally:
             client.client_unpause()
     eventually(is_alive, worker)
+
+
+def test_a_worker_stuck_in_a_rebalance_fails_its_liveness_check(kafka, redis, tmp_path):
+    settings = msgspec.structs.replace(fresh_settings(kafka, redis), stall_seconds=2)
+    with service("classifier", settings, tmp_path, command=[sys.executable, "-c", NEVER_SETTLED]) as stuck:
+        address = f"127.0.0.1:{stuck.port}"
+        eventually(lambda: answers(address, "/metrics") and not answers(address, "/healthz"), stuck)
 
 
 def test_rejected_events_are_listed_and_those_that_have_become_valid_are_sent_again(settings, worker, tmp_path, capfd):

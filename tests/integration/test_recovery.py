@@ -2,17 +2,20 @@
 
 import json
 from contextlib import closing
+from datetime import date
 
 import msgspec
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
 
 from citetide import Publisher
+from citetide.client.control import Train
 from citetide.client.log import Log
 from citetide.client.topics import RECORD, ensure_topics
 from citetide.errors import CitetideError
 from citetide.simulator import simulate
 from citetide_services.local.redis_server import RedisServer
+from citetide_services.runtime.oversight import Oversight
 from citetide_services.runtime.store import Store, connect
 from tests.conftest import fresh_settings
 from tests.programs import eventually
@@ -44,7 +47,6 @@ def stream(kafka, redis, tmp_path_factory):
 
 def last_words(process):
     """What a service logs as it gives up."""
-    process.launch()
     eventually(lambda: not process.running)
     assert process.exit_status == 1
     return json.loads(process.log.read_text().splitlines()[-1])["message"]
@@ -56,11 +58,21 @@ def test_rebuild_restores_redis_and_publishes_every_forecast_afresh(stream, tmp_
     highest = max(one["revision"] for one in records(settings, "forecasts.mm"))
     with closing(Store(settings)) as store:
         store.redis.delete(*store.redis.keys(store.key("c", "*")))  # damage that no offset shows
-    citetide(settings, "rebuild")
+    with Publisher(settings) as publisher, publisher.hold():  # nothing new has come, so a hold is no obstacle
+        citetide(settings, "rebuild")
     citetide(settings, "export", "--out", tmp_path / "after")
     assert_same_results(tmp_path / "after", tmp_path / "before")
     afresh = {one["paper"] for one in records(settings, "forecasts.mm") if one["revision"] > highest}
     assert afresh == {paper.id for paper in PAPERS}
+
+
+def test_a_request_that_can_never_be_met_is_declined(stream):
+    settings, _ = stream
+    request = Train(day=date.max)
+    with Publisher(settings) as publisher, Oversight(settings, timeout=300) as oversight:
+        publisher.tell(request)
+        assert not oversight.answer(request.id).met
+        assert oversight.status().as_of == PAPERS[-1].year - 1
 
 
 def test_a_model_of_an_unknown_format_is_refused(stream):
@@ -70,6 +82,7 @@ def test_a_model_of_an_unknown_format_is_refused(stream):
         key = store.key("stage", store.meta("release_id")[0].decode())
         weights = store.redis.hget(key, "mm.context:0")
         store.redis.hset(key, "mm.context:0", b"\x63" + weights[1:])
+        processes["predictor-mm"].launch()
         assert "a stored model has format version 99" in last_words(processes["predictor-mm"])
         store.redis.hset(key, "mm.context:0", weights)
     processes["predictor-mm"].launch()
@@ -118,7 +131,8 @@ def test_a_redis_of_an_unknown_format_is_refused_until_it_is_rebuilt(settings, c
 def test_a_worker_refuses_to_start_on_a_topic_that_drops_old_events(settings, tmp_path):
     ensure_topics(settings)
     configure_topic(settings, "citations", {"retention.ms": "604800000"})
-    assert "retention.ms=604800000, so Kafka would drop events" in last_words(service("history", settings, tmp_path))
+    with service("history", settings, tmp_path) as worker:
+        assert "retention.ms=604800000, so Kafka would drop events" in last_words(worker)
 
 
 def test_a_redis_that_evicts_keys_is_refused(settings, tmp_path):

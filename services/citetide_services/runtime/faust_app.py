@@ -7,6 +7,7 @@ Redis has applied them.
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -99,6 +100,7 @@ class FaustBroker:
         self._producer: AIOKafkaProducer | None = None
         self._assigned: dict[Partition, int] = {}
         self.joined = False
+        self._settled = time.monotonic()  # when it last was in no rebalance
         self.app = _App(
             settings.group(name),
             broker=[f"kafka://{server}" for server in security_options(settings)["bootstrap_servers"]],
@@ -205,10 +207,15 @@ class FaustBroker:
                 await producer._sender.close()
                 await producer.client.close()
 
+    def alive(self) -> bool:
+        """A rebalance that never ends would keep this replica's partitions from everyone."""
+        return time.monotonic() - self._settled < self._settings.stall_seconds
+
     async def run(self) -> None:
         """Until Faust crashes."""
         await self.app.start()
         while not (self.app.crashed or self.app.should_stop):
+            self._settled = self._settled if self.app.rebalancing else time.monotonic()
             await asyncio.sleep(0.5)
         raise KafkaUnavailableError(repr(self.app.crash_reason))
 

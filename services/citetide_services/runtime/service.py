@@ -37,7 +37,11 @@ async def _serve(name: str, kind: type[Worker], settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     probes = web.Application()
-    add_probes(probes, loop.alive, lambda: bool(broker and broker.joined and loop.working))
+    add_probes(
+        probes,
+        lambda: loop.alive() and (not broker or broker.alive()),
+        lambda: bool(broker and broker.joined and loop.working),
+    )
     runner = web.AppRunner(probes, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, settings.host, settings.port).start()

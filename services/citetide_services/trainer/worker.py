@@ -12,8 +12,10 @@ from citetide.areas.taxonomy import Taxonomy
 from citetide.client.control import Agenda, Control, Decision, Declined, Hold, Request, Rollback, Train, parse_control
 from citetide.client.log import Message
 from citetide.client.topics import INPUTS
+from citetide.clock import today
 from citetide.corpus import compile_corpus
 from citetide.errors import CitetideError
+from citetide.events import FIRST_YEAR
 from citetide.models import chosen_models
 from citetide.settings import Settings
 from citetide_services.runtime import metrics
@@ -137,6 +139,8 @@ class TrainerWorker(Worker):
         try:
             if isinstance(request, Rollback):
                 rollback_target(Archive(self.store, request.model), request, agenda.decision)
+            elif request and request.day and not FIRST_YEAR <= request.day.year <= today().year + 1:
+                raise DeclinedError(f"{request.day} is no day from {FIRST_YEAR} to next year")
             applied = position(self.store)
             facts = read_facts(Graph(self.store))
             if self._hold_has_come(agenda):
