@@ -105,11 +105,19 @@ def test_a_seed_of_an_area_that_is_newer_than_the_weights_keeps_it(name, papers,
 
 
 @both
-@pytest.mark.parametrize("area", [None, "physics"])
-def test_no_text_is_read_with_no_seeds_or_only_seeds(name, area, papers, monkeypatch):
+def test_no_text_is_read_with_no_seeds(name, papers, monkeypatch):
     monkeypatch.delattr(terms, "count_terms")
-    corpus = corpus_of(replace(paper, venue=None, area=area) for paper in papers[:100])
-    assert {one.area for one in fitted(name, corpus).classify(corpus).records(0, 100)} == {area}
+    corpus = corpus_of(replace(paper, venue=None) for paper in papers[:100])
+    assert {one.area for one in fitted(name, corpus).classify(corpus).records(0, 100)} == {None}
+
+
+@both
+@pytest.mark.parametrize("areas", [1, 2])
+def test_a_fit_on_nothing_but_seeds_places_a_later_paper_by_its_text(name, areas):
+    texts = {"physics": "quantum field lattice", "biology": "protein cell enzyme"}
+    seeds = [Paper(f"{area}{n}", 2020, title=texts[area], area=area) for area in list(texts)[:areas] for n in range(40)]
+    later = corpus_of([Paper("later", 2021, title="a quantum lattice")])
+    assert fitted(name, corpus_of(seeds)).classify(later).records(0, 1)[0].area == "physics"
 
 
 @both

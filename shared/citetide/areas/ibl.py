@@ -33,11 +33,11 @@ class IBL:
         self.weights: Arrays = weights or {}
 
     def fit(self, corpus: Corpus) -> None:
-        """Set `weights`. No text is read where there are no seeds, or nothing but seeds."""
+        """Set `weights`. A corpus of nothing but seeds is learned from too, for the papers that come after it."""
         seeds = Seeds.find(corpus, self.taxonomy)
         self.weights = {"areas": pack(seeds.names), "beta": np.full(len(SIGNALS), 1 / len(SIGNALS))}
         vars(self).pop("_term_places", None)
-        if 0 < len(seeds.rows) < len(corpus):
+        if len(seeds.rows) and (len(seeds.rows) < len(corpus) or any(p.title or p.abstract for p in corpus.papers)):
             terms = terms_of(corpus)
             with task("Learning areas from seeds"):
                 index = Index.build(terms.counts, seeds)
