@@ -76,16 +76,15 @@ class Outbox(Generic[R]):
         """Publish what changed, and return those slots. `along` gives commands that go with storing them."""
         for slot in slots:
             _settle(slot, claim, release)
-        slots, changed, letters = self._commit(claim, slots, along)
-        messages = [self._message(slot, claim) for slot in (slots if claim.kind == "again" else changed)]
+        stored, changed, letters = self._commit(claim, slots, along)
+        published = stored if claim.kind == "again" else changed
+        messages = [self._message(slot, claim) for slot in published]
         kept = self._queue.key("letters")
         unsent = claim.abandoned and self._store.redis.hget(kept, claim.abandoned)
         self._send([*filter(None, messages), *letters, *(_letters.decode(unsent) if unsent else ())])
         if unsent:
             self._store.write(("HDEL", kept, claim.abandoned))
-        self._queue.finish(
-            claim, self._records.key, (slot.node for slot in (slots if claim.kind == "again" else changed))
-        )
+        self._queue.finish(claim, self._records.key, (slot.node for slot in published))
         return changed
 
     def _commit(

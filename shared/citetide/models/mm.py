@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +64,9 @@ def examples_by_age(scene: Scene) -> Iterator[Examples]:
     histories, as_of, steps = scene.corpus.histories, scene.clock.as_of, np.array(scene.horizons)
     for age in range(AGES):
         none = np.empty(0, np.int32)
-        parts = [(np.empty((0, WINDOW)), np.empty(0), none, np.empty((0, len(steps))), none, none)]
+        parts: list[tuple[NDArray[Any], ...]] = [
+            (np.empty((0, WINDOW)), np.empty(0), none, np.empty((0, len(steps))), none, none)
+        ]
         for end in range(as_of - steps[-1] - YEARS_LEARNED + 1, as_of):
             of_age = (age_class(end - histories.year) == age) & (histories.year <= end + 1)
             rows = np.flatnonzero(of_age & scene.teaches)
