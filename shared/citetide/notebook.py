@@ -41,15 +41,16 @@ def forecast(
     source: str | PathLike[str] | Objects,
     *,
     as_of: int | str | date | None = None,
-    models: str | Sequence[str] = "blend",
+    models: str | Sequence[str] | None = None,
     format: str | None = None,
     **settings: Any,
 ) -> Results:
     """Forecast every paper of `source`: a path, several paths, or pandas data frames, dicts and events.
 
-    Further keywords are settings, such as `classifier="ibl"`.
+    `models` defaults to CITETIDE_MODELS, or else blend. Further keywords are settings, such as `classifier="ibl"`.
     """
-    chosen = Settings.load(models=models if isinstance(models, str) else ",".join(models), **settings)
+    chosen = Settings.load(models=models if isinstance(models, str | None) else ",".join(models), **settings)
+    chosen = msgspec.structs.replace(chosen, models=chosen.models or "blend")
     clock = None if as_of is None else Clock.parse(str(as_of).partition(" ")[0])  # a datetime gives its day
     chosen_models(chosen)  # a mistake should not wait for a long load
     items: Any = list(source) if isinstance(source, Iterator | set) else source

@@ -25,9 +25,10 @@ def _holds_no_credentials(record: logging.LogRecord) -> bool:
     return record.levelno > logging.DEBUG or not re.search("SaslAuthenticate|sasl_plain_password", record.getMessage())
 
 
-# At DEBUG, kafka-python logs its settings and its SASL exchange, which would put the password in its caller's log.
-for _name in ("kafka.admin.client", "kafka.net.connection", "kafka.protocol.parser"):
-    logging.getLogger(_name).addFilter(_holds_no_credentials)
+# At DEBUG, kafka-python logs its settings, its SASL exchange and all its bytes: the password, in its caller's log.
+logging.getLogger("kafka.admin.client").addFilter(_holds_no_credentials)
+logging.getLogger("kafka.net.connection").addFilter(_holds_no_credentials)
+logging.getLogger("kafka.protocol.parser").addFilter(lambda record: record.levelno > logging.DEBUG)
 
 
 class KafkaUnavailableError(CitetideError):
@@ -64,12 +65,14 @@ def _servers(settings: Settings) -> list[str]:
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:
+    names = "CITETIDE_KAFKA_CA"
     try:
         context = ssl.create_default_context(cafile=settings.kafka_ca)
         if settings.kafka_certificate:
+            names = "CITETIDE_KAFKA_CERTIFICATE with CITETIDE_KAFKA_KEY and CITETIDE_KAFKA_KEY_PASSWORD"
             context.load_cert_chain(settings.kafka_certificate, settings.kafka_key, settings.kafka_key_password or "")
     except OSError as error:
-        raise CitetideError(f"cannot load CITETIDE_KAFKA_CA, _CERTIFICATE or _KEY: {error}") from None
+        raise CitetideError(f"cannot load {names}: {error}") from None
     return context
 
 
@@ -103,7 +106,13 @@ def _greet(options: dict[str, Any]) -> None:
     with closing(NetworkSelector()) as net, closing(KafkaConnectionManager(net, **options)) as manager:
         node = manager.cluster.bootstrap_brokers()[0].node_id
         connection = manager.get_connection(node, refresh_metadata_on_err=False)
-        net.run(manager.wait_for, connection.init_future, CONNECT_SECONDS * 1000)
+        try:
+            net.run(manager.wait_for, connection.init_future, CONNECT_SECONDS * 1000)
+        except errors.KafkaConnectionError:
+            # A broker hangs up as it refuses a login, and kafka-python drops an answer that comes with the hang-up.
+            if connection.sasl_enabled and connection.broker_version_data:
+                raise errors.SaslAuthenticationFailedError("Authentication failed") from None
+            raise
         # A listener that wants SASL answers a client without it until the first real request.
         net.run(manager.wait_for, manager.call_soon(manager.cluster.refresh_metadata, node), CONNECT_SECONDS * 1000)
 
@@ -115,6 +124,7 @@ def explained(settings: Settings) -> Iterator[None]:
         yield
     except errors.KafkaError as error:
         problem = re.sub(r"^(\[Error \d+] |KafkaConnectionError: |SaslAuthenticationFailedError: )+", "", str(error))
+        problem = re.sub(r"\d+ ECONNREFUSED", "connection refused", problem)
         raise KafkaUnavailableError(
             f"Kafka at {settings.kafka} failed: {problem.rstrip('.')[:300]}. {_cure(error, settings)}"
         ) from error
@@ -131,6 +141,7 @@ def _cure(error: Exception, settings: Settings) -> str:
         return "Raise the topic's max.message.bytes, or connect again so that its limit is read anew."
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         return "Set CITETIDE_KAFKA_CA to the authority that signed it, and use a host name that it lists."
-    if "CERTIFICATE" in str(error):
-        return "Check CITETIDE_KAFKA_CERTIFICATE and CITETIDE_KAFKA_KEY."
-    return f"Check that it runs, and CITETIDE_KAFKA and CITETIDE_KAFKA_SECURITY ({settings.kafka_security}). {AFTER_UP}"
+    if "ECONNREFUSED" in str(error) or "DNS" in str(error):
+        return f"Check that it runs, and CITETIDE_KAFKA. {AFTER_UP}"
+    also = ", and any CITETIDE_KAFKA_CERTIFICATE that it wants" if settings.kafka_security.endswith("SSL") else ""
+    return f"Check that it runs, that it speaks {settings.kafka_security} (CITETIDE_KAFKA_SECURITY){also}."

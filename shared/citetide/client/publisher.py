@@ -48,6 +48,7 @@ class Publisher:
         self._sent: deque[Any] = deque()
         self._failure: KafkaUnavailableError | None = None
         self._closed = False
+        self._loaded = 0  # messages of events, so far
         with explained(settings):
             self._producer = connect(
                 KafkaProducer,
@@ -117,6 +118,7 @@ class Publisher:
         with self._sending():
             self._ensure(name)
             self._sent.append(self._producer.send(self.settings.topic(name), value, **options))
+            self._loaded += name in INPUTS
             self._await(IN_FLIGHT)
 
     def _await(self, but: int) -> None:
@@ -172,7 +174,7 @@ class Publisher:
     def hold(self, holder: str | None = None) -> Iterator[str]:
         """Keep the trainer from closing years and fitting while a load is only partly in.
 
-        If the block raises, the load is incomplete, so the hold is left to run out.
+        If the block raises once it has given events, the load is incomplete, so the hold is left to run out.
         """
         holder, done = holder or f"publisher-{new_id()}", threading.Event()
 
@@ -184,13 +186,16 @@ class Publisher:
         self.tell(Hold(holder, HOLD_SECONDS))
         renewing = threading.Thread(target=renew, daemon=True)
         renewing.start()
+        loaded, is_whole = self._loaded, False
         try:
             yield holder
             self.flush()
+            is_whole = True
         finally:
             done.set()
-        renewing.join()
-        self.tell(Hold(holder, 0))
+            if is_whole or (self._loaded == loaded and not any(self._packed.values())):
+                renewing.join()
+                self._tell(Hold(holder, 0))
 
     def close(self) -> None:
         try:

@@ -19,7 +19,7 @@ from citetide.client.log import Partition
 from citetide.client.topics import TOPICS, ensure_topics
 from tests.programs import eventually
 from tests.scenes import corpus_of
-from tests.stream import citetide, environment, exit_status, messages, records
+from tests.stream import citetide, configure_topic, environment, exit_status, messages, records
 
 
 def sent(settings, topic="papers"):
@@ -29,9 +29,9 @@ def sent(settings, topic="papers"):
 def configure(settings, topic, **configs):
     ensure_topics(settings, [topic])
     wanted = {name.replace("_", "."): str(value) for name, value in configs.items()}
-    resource = ConfigResource(ConfigResourceType.TOPIC, settings.topic(topic), wanted)
+    configure_topic(settings, topic, wanted)
+    resource = ConfigResource(ConfigResourceType.TOPIC, settings.topic(topic))
     with closing(KafkaAdminClient(bootstrap_servers=settings.kafka)) as admin:
-        admin.alter_configs([resource])
 
         def is_in_force():
             found = admin.describe_configs([resource])["topic"][settings.topic(topic)]
@@ -148,13 +148,16 @@ def test_a_message_that_is_never_acknowledged_raises(settings, monkeypatch):
         publisher.publish(Paper("A", 2020))
 
 
-def test_a_hold_lasts_for_its_block_and_outlives_a_failed_load(settings):
+def test_a_hold_lasts_for_its_block_and_outlives_only_a_load_that_failed_halfway(settings):
     with Publisher(settings) as publisher:
         with publisher.hold("whole"):
             assert holders(settings) == {"whole"}
         assert holders(settings) == set()
         with pytest.raises(ZeroDivisionError), publisher.hold("half"):
-            publisher.publish(Paper("A", 2020 // n) for n in (1, 0))
+            publisher.publish(Paper("A", 2020))
+            raise ZeroDivisionError
+        with pytest.raises(InvalidEventError), publisher.hold("nothing"):
+            publisher.publish(Paper("B", 3020))
     assert holders(settings) == {"half"}
 
 
