@@ -13,7 +13,8 @@ from citetide.progress import task
 
 YEARS_BACK = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12)
 MOST_ROWS = 100_000  # of one year-end
-KEEP = 0.8  # a year-end weighs this much of the next
+KEEP = 0.65  # a year-end weighs this much of the next
+LEAST_WEIGHT = 0.02  # of a year-end: only the oldest know the longest horizon
 EMPHASIS = 0.5  # a paper weighs its citation rate to this power
 
 
@@ -43,35 +44,41 @@ def yearly_baseline(record: Floats, histories: Histories, as_of: int, level: Flo
     return baseline
 
 
-def gather_examples(scene: Scene, surroundings: Surroundings, growth: Floats) -> Examples | None:
+def thin(weight: Floats, most: int, seed: int) -> tuple[NDArray[np.intp], Floats]:
+    """At most about `most` rows, the weighty ones first, with weights that make up for those left out."""
+    chance = np.minimum(weight * most / weight.sum(), 1) if len(weight) > most else np.ones(len(weight))
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(weight)) < chance)
+    return rows, weight[rows] / chance[rows]
+
+
+def gather_examples(scene: Scene, surroundings: Surroundings, worth: Floats) -> Examples | None:
     with task("Looking at past years", len(YEARS_BACK)) as advance:
         parts = []
         for back in YEARS_BACK:
-            if part := _at_year_end(scene, surroundings, growth, back):
+            if part := _at_year_end(scene, surroundings, worth, back):
                 parts.append(vars(part).values())
             advance(1)
     return Examples(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
-def _at_year_end(scene: Scene, surroundings: Surroundings, growth: Floats, back: int) -> Examples | None:
+def _at_year_end(scene: Scene, surroundings: Surroundings, worth: Floats, back: int) -> Examples | None:
     everything, horizons, end = scene.corpus.histories, scene.horizons, scene.clock.as_of - back
     rows = np.flatnonzero(scene.teaches & (everything.year <= end + 1) & everything.known(end, end + 1))
     if not (everything.year[rows] <= end).any():
         return None
     k = everything.k(end)[rows]
     weight = (1 + everything.between(end, end)[rows]) ** EMPHASIS * np.where((k < 0) | (k >= WINDOW), 0.5, 1)
-    chance = np.minimum(weight * MOST_ROWS / weight.sum(), 1) if len(rows) > MOST_ROWS else np.ones(len(rows))
-    drawn = np.random.default_rng(back).random(len(rows)) < chance
-    rows, weight = rows[drawn], (weight / chance)[drawn]
+    drawn, weight = thin(weight, MOST_ROWS, seed=back)
+    rows = rows[drawn]
 
     histories = everything[rows]
-    record = record_features(histories, end, growth[back:])
-    level = np.cumsum(np.pad(growth[:back][::-1], (0, horizons[-1])))[: horizons[-1]]
+    record = record_features(histories, end, worth[back:])
+    level = -np.log(worth[np.maximum(back - 1 - np.arange(horizons[-1]), 0)])
     known = np.column_stack([histories.known(end, end + h) & (h <= back) for h in horizons])
     return Examples(
         np.column_stack([record, surroundings.at(end, rows).features]),
         np.log(by_span(yearly_baseline(record, histories, end, level), horizons)).astype(np.float32),
         by_span(histories.yearly(end + 1, end + horizons[-1]), horizons) * known,
         known,
-        weight * KEEP**back,
+        weight * max(KEEP**back, LEAST_WEIGHT),
     )

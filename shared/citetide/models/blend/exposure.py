@@ -4,21 +4,29 @@ The calendar says so only where citations carry their dates. Elsewhere a file cu
 year's citations or all of them, so their volume is the judge. Supplied counts go by the day they were observed.
 """
 
-from datetime import date
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from citetide.arrays import Arrays
 from citetide.days import YEAR, day_number, share_of_year
-from citetide.histories import Histories
-from citetide.models.base import Floats, Scene
+from citetide.models.base import Batch, Floats, Scene
 
 OPEN_YEARS = 3  # the clock's day may lie this far past the last closed year
 DATED_SHARE = 0.9  # of citations, for the calendar to be trusted
 SEASON_YEARS = 3
 _WEEKS = np.linspace(0, 1, 53)
 _PRIOR_CITATIONS = 50
+PASSING = 0.7  # of the whole corpus's lead over its forecast, the share that is put down to chance
+MOST_LEAD = 1.4
+
+
+@dataclass
+class Exposure:
+    shares: Floats  # papers by open years; over 1 where more undated citations came than were forecast for the year
+    dated: NDArray[np.bool_]  # whether a paper's shares rest on dates
+    surplus: float  # a factor on all papers' citations so far that says nothing of their future
 
 
 def survey_exposure(scene: Scene, yearly: Floats) -> Arrays:
@@ -33,19 +41,22 @@ def survey_exposure(scene: Scene, yearly: Floats) -> Arrays:
     now_dated = len(dated) - len(past) + _PRIOR_CITATIONS * usually_dated
     by_calendar = now_dated >= DATED_SHARE * (histories.between(as_of + 1).sum() + _PRIOR_CITATIONS)
     counted = (histories.year <= as_of) & (histories.counts_as_of == 0)
-    volume = histories.yearly(as_of + 1, as_of + OPEN_YEARS)[counted].sum(0) / (yearly[counted].sum(0) + 1)
+    seen, forecast = histories.yearly(as_of + 1, as_of + OPEN_YEARS)[counted].sum(0), yearly[counted].sum(0)
     calendar = _calendar(np.array([day_number(scene.clock.day)]), as_of, season)[0]
+    lead = (seen.sum() + _PRIOR_CITATIONS) / (forecast @ calendar + _PRIOR_CITATIONS) if by_calendar else 1
     return {
+        "surplus": np.array([np.clip(lead, 1 / MOST_LEAD, MOST_LEAD) ** PASSING]),
         "season": season,
         "by_calendar": np.array([by_calendar]),
-        "exposure": np.stack([calendar, calendar if by_calendar else volume]),
+        "exposure": np.stack([calendar, calendar if by_calendar else seen / (forecast + 1)]),
     }
 
 
-def exposure(histories: Histories, as_of: int, day: date, context: Arrays) -> Floats:
-    """Papers by open years. It passes 1 where a year holds more undated citations than were forecast for all of it."""
+def exposure(batch: Batch, context: Arrays) -> Exposure:
+    """What the survey found, moved on by the time that has passed since."""
+    histories, as_of = batch.histories, batch.clock.as_of
     season, (then, surveyed) = context["season"], context["exposure"]
-    passed = _calendar(np.array([day_number(day)]), as_of, season) - then
+    passed = _calendar(np.array([day_number(batch.clock.day)]), as_of, season) - then
     common = np.clip(surveyed + passed, 0, np.maximum(surveyed, 1))
     observed = _calendar(histories.counts_as_of, as_of, season)
     if context["by_calendar"][0]:
@@ -56,7 +67,8 @@ def exposure(histories: Histories, as_of: int, day: date, context: Arrays) -> Fl
     start = _calendar(histories.published, as_of, season)
     since = np.clip((shares - start) / np.maximum(1 - start, 1e-6), 0, 1) ** 1.5
     appears = histories.year[:, None] == as_of + 1 + np.arange(OPEN_YEARS)
-    return np.where(appears & (shares < 1), since, shares)
+    dated = context["by_calendar"][0] | (histories.counts_as_of > 0)
+    return Exposure(np.where(appears & (shares < 1), since, shares), dated, context["surplus"][0])
 
 
 def _calendar(days: NDArray[np.integer], as_of: int, season: Floats) -> Floats:

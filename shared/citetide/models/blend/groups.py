@@ -27,7 +27,7 @@ Memberships = dict[str, csr_array]  # papers by groups; the last column stands f
 
 
 class Column(IntEnum):
-    """The columns of a table. Those from CITED_IMPACT on describe a cited paper itself, and only references have them."""
+    """The columns of a table. Only references have those from CITED_IMPACT on, which describe the cited paper."""
 
     IMPACT = 0
     YOUNG_IMPACT = 1
@@ -147,14 +147,44 @@ def company_features(members: Memberships, tables: Arrays, own: Floats) -> dict[
         features[f"{kind}.young_impact"] = mean[:, Column.YOUNG_IMPACT] - mean[:, Column.YOUNG_SHARE] * own[:, 1]
         features[f"{kind}.growth"] = mean[:, Column.GROWTH].copy()
         features[f"{kind}.trend"] = mean[:, Column.TREND].copy()
-    for kind in ("references", "authors", "venue"):
-        features[f"{kind}.size"] = means[kind][:, Column.SIZE].copy()
+        features[f"{kind}.size"] = mean[:, Column.SIZE].copy()
     features["authors.citations"] = means["authors"][:, Column.CITATIONS].copy()
     for column in list(Column)[Column.CITED_IMPACT :]:
         features[f"references.{column.name.lower()}"] = means["references"][:, column].copy()
     features["references.best"] = _highest(members["references"], tables["references"][:, Column.CITED_IMPACT])
     features["authors.best"] = _highest(members["authors"], tables["authors"][:, Column.IMPACT])
     features["authors.largest"] = _highest(members["authors"], tables["authors"][:, Column.SIZE])
+    features["authors.most_cited"] = _highest(members["authors"], tables["authors"][:, Column.CITATIONS])
+    features["references.fresh"] = np.log1p(
+        members["references"] @ tables["references"][:, Column.CITED_FRESHNESS].astype(np.float32)
+    )
+    for kind in ("references", "terms"):
+        features |= _of_small_groups(kind, members[kind], tables[kind], own)
+    return features | _of_byline_ends(members["authors"], tables["authors"], own)
+
+
+def _of_small_groups(kind: str, members: csr_array, table: Floats, own: Floats) -> dict[str, Floats]:
+    """A rare term or reference says more of a paper's subject than one that everybody uses."""
+    table = table[:, : Column.CITATIONS].astype(np.float32)
+    weight = np.exp(-table[:, Column.SIZE] / 2) * (table[:, Column.SIZE] > 1)
+    total = members @ weight + 0.5
+    mean = members @ (table * weight[:, None]) / total[:, None]
+    return {
+        f"{kind}.rare": np.log(total),
+        f"{kind}.rare_impact": mean[:, Column.IMPACT] - mean[:, Column.SHARE] * own[:, 0],
+        f"{kind}.rare_growth": mean[:, Column.GROWTH].copy(),
+        f"{kind}.rare_trend": mean[:, Column.TREND].copy(),
+    }
+
+
+def _of_byline_ends(members: csr_array, table: Floats, own: Floats) -> dict[str, Floats]:
+    features = {}
+    some = np.diff(members.indptr) > 0
+    for end, at in (("first", members.indptr[:-1]), ("last", members.indptr[1:] - 1)):
+        author = np.zeros((len(some), table.shape[1]), np.float32)
+        author[some] = table[members.indices[at[some]]]
+        features[f"authors.{end}_impact"] = author[:, Column.IMPACT] - author[:, Column.SHARE] * own[:, 0]
+        features[f"authors.{end}_size"] = author[:, Column.SIZE].copy()
     return features
 
 

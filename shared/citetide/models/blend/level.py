@@ -12,11 +12,11 @@ from citetide.models.base import HORIZONS, Floats
 YEARS_KEPT = 24  # the oldest year-end that is learned from, and the counts before it
 AGES = 6  # the level is that of papers with k = 0..5
 PRIOR_CITATIONS = 30  # added to both years, so that a few citations move nothing
-STRENGTH = 0.7  # the share of the movement that is taken out; the rest belongs to particular papers
-TREND_KEEP = 0.7  # in the trend, each year weighs this much of the next
-LEVEL_KEEP = 0.5
-SLOPE = 0.7
-DAMPING = 0.8
+STRENGTH = 0.8  # the share of the movement that is taken out; the rest belongs to particular papers
+TREND_KEEP = 0.6  # in the trend, each year weighs this much of the next
+LEVEL_KEEP = 0.3  # the same, in the level from which the trend sets out
+SWING_KEEP = 0.85  # the same, in the swing between odd and even years
+DAMPING = 0.9  # each coming year grows by this much of the growth of the year before
 
 
 def yearly_growth(histories: Histories, as_of: int) -> Floats:
@@ -35,15 +35,25 @@ def yearly_growth(histories: Histories, as_of: int) -> Floats:
     return STRENGTH * np.log(later / earlier)
 
 
-def worth(growth: Floats, years: int) -> Floats:
-    """What a citation of each of the latest `years` years is worth in the newest one."""
-    return np.exp(np.cumsum(np.append(0, growth[: years - 1])))
+def worth_of(growth: Floats) -> Floats:
+    """What a citation of each year, newest first, is worth in the newest one."""
+    return np.exp(np.cumsum(np.append(0, growth)))
 
 
 def level_ahead(growth: Floats) -> Floats:
-    """The log level of each coming year over that of the newest: a weighted trend, damped."""
-    back = np.arange(11)
-    past = -np.log(worth(growth, len(back)))
+    """The log level of each coming year over that of the newest: a damped trend, and any two-year swing."""
+    back, ahead = np.arange(11), np.arange(1, HORIZONS[-1] + 1)
+    past = -np.log(worth_of(growth)[back])
+    swing = _swing(past)
+    past -= swing * (-1) ** back
     slope = -np.polyfit(back, past, 1, w=np.sqrt(TREND_KEEP**back))[0]
     now = np.average(past + slope * back, weights=LEVEL_KEEP**back)
-    return now + SLOPE * slope * np.cumsum(DAMPING ** np.arange(HORIZONS[-1]))
+    return now + slope * np.cumsum(DAMPING ** (ahead - 1)) + swing * (-1) ** ahead
+
+
+def _swing(past: Floats) -> float:
+    """How far every other year lies above the trend, shrunk to nothing where the years disagree."""
+    back = np.arange(len(past) - 2)
+    each, weights = np.diff(past, 2) * (-1) ** back / 4, SWING_KEEP**back
+    mean = np.average(each, weights=weights)
+    return float(mean**3 / (np.average(each**2, weights=weights) + 1e-9))

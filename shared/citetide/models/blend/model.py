@@ -10,13 +10,14 @@ from citetide.models.base import ALWAYS, LEAST_OUTCOMES, Batch, Floats, Forecast
 from citetide.models.blend.cohorts import Prospects, cohort_of, place_in_cohorts, survey_cohorts
 from citetide.models.blend.distribution import NegativeBinomial
 from citetide.models.blend.examples import gather_examples, yearly_baseline
-from citetide.models.blend.exposure import OPEN_YEARS, exposure, survey_exposure
+from citetide.models.blend.exposure import OPEN_YEARS, Exposure, exposure, survey_exposure
 from citetide.models.blend.groups import directories
-from citetide.models.blend.level import level_ahead, yearly_growth
+from citetide.models.blend.level import level_ahead, worth_of, yearly_growth
 from citetide.models.blend.network import apply_network, train_network
 from citetide.models.blend.record import record_features
 from citetide.models.blend.surroundings import Surroundings, newcomer_features
-from citetide.models.blend.update import Outlook, Revision, revise
+from citetide.models.blend.trees import Trees, train_trees
+from citetide.models.blend.update import Outlook, survey_pace
 
 LOW, HIGH = 0.1, 0.9
 CHUNK = 20_000  # papers at a time in a survey
@@ -27,6 +28,7 @@ FALLBACK_RATE = 0.25  # citations a year that an interval allows for where MEY g
 class Blend(Model):
     name = "blend"
     uses_open_year = True
+    _trees: Trees | None = None  # parsed once for each set of weights
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -42,55 +44,61 @@ class Blend(Model):
 
     def fit(self, scene: Scene) -> None:
         self.weights = {"horizons": np.array(scene.horizons)}
-        examples = gather_examples(scene, _surroundings(scene), _growth(scene))
+        examples = gather_examples(scene, _surroundings(scene), worth_of(_growth(scene)))
         if examples and len(examples) >= LEAST_OUTCOMES:
             with threadpool_limits(1, "blas"):  # more threads would sum in another order, and are no faster here
-                self.weights |= train_network(examples)
+                network = train_network(examples)
+                self.weights |= network | train_trees(examples, network)
 
     def survey(self, scene: Scene) -> None:
         view, growth = _surroundings(scene).at(scene.clock.as_of), _growth(scene)
-        self.context = {
-            "features": view.features,
-            "centre": view.centre,
-            "growth": growth,
-            "level": level_ahead(growth),
-        }
-        self.context |= view.tables | directories(scene) | {"areas": pack(scene.area_names)}
+        self.context = view.tables | directories(scene)
+        self.context |= {"features": view.features, "centre": view.centre, "areas": pack(scene.area_names)}
+        self.context |= {"worth": worth_of(growth), "level": level_ahead(growth), "pace": survey_pace(scene)}
         chunks = [scene.batch(slice(start, start + CHUNK)) for start in range(0, max(len(scene.corpus), 1), CHUNK)]
         outlooks = [self._outlook(batch) for batch in chunks]
         self.context |= survey_exposure(scene, np.concatenate([one.yearly[:, :OPEN_YEARS] for one in outlooks]))
-        revised = (self._revise(batch, one).to_come[:, ALWAYS - 1] for batch, one in zip(chunks, outlooks, strict=True))
-        to_come = NegativeBinomial(*np.concatenate([[part.mean, part.shape] for part in revised], axis=1))
-        self.context |= survey_cohorts(self._prospects(scene.batch(), to_come))
+        parts = []
+        for batch, outlook in zip(chunks, outlooks, strict=True):
+            to_come = self._to_come(batch, outlook, exposure(batch, self.context))[:, ALWAYS - 1]
+            parts.append(np.stack([to_come.mean, to_come.shape]))
+        self.context |= survey_cohorts(self._prospects(scene.batch(), NegativeBinomial(*np.hstack(parts))))
 
     def predict(self, batch: Batch) -> Forecasts:
-        as_of, steps = batch.clock.as_of, np.array(self.horizons)
-        revision = self._revise(batch, self._outlook(batch))
-        seen = batch.histories.yearly(as_of + 1, as_of + steps[-1]).cumsum(1, dtype=np.float64)[:, steps - 1]
-        spread = revision.to_come
-        if not self.learned:
-            spread = replace(spread, mean=np.maximum(spread.mean, FALLBACK_RATE * (steps - batch.clock.elapsed)))
-        prospects = self._prospects(batch, revision.to_come[:, ALWAYS - 1])
+        histories, as_of, steps = batch.histories, batch.clock.as_of, np.array(self.horizons)
+        outlook, exposed = self._outlook(batch), exposure(batch, self.context)
+        to_come = widest = self._to_come(batch, outlook, exposed)
+        if self.learned:
+            surprise = outlook.surprise(exposed, histories.between(as_of + 1))
+        else:
+            surprise = np.ones(len(batch))
+            widest = replace(to_come, mean=np.maximum(to_come.mean, FALLBACK_RATE * (steps - batch.clock.elapsed)))
+        seen = histories.yearly(as_of + 1, as_of + steps[-1]).cumsum(1, dtype=np.float64)[:, steps - 1]
+        prospects = self._prospects(batch, to_come[:, ALWAYS - 1])
         percentile, cohort_size, top10 = place_in_cohorts(prospects, batch.row >= 0, self.context)
         return Forecasts(
             self.horizons,
-            mean=seen + revision.to_come.mean,
-            median=seen + revision.to_come.quantile(0.5),
-            low=seen + revision.to_come.quantile(LOW),
-            high=seen + spread.quantile(HIGH),
+            mean=seen + to_come.mean,
+            median=seen + to_come.quantile(0.5),
+            low=seen + to_come.quantile(LOW),
+            high=seen + widest.quantile(HIGH),
             fallback=np.full(len(batch), not self.learned),
             percentile=percentile,
             cohort_size=cohort_size,
             top10_probability=top10,
-            expected=revision.expected,
-            surprise=revision.surprise,
+            expected=outlook.expected(exposed),
+            surprise=surprise,
         )
 
     def _outlook(self, batch: Batch) -> Outlook:
         histories, as_of, horizons = batch.histories, batch.clock.as_of, self.horizons
         if self.learned:
-            record = record_features(histories, as_of, self.context["growth"])
-            multiple, shape = apply_network(self.weights, np.column_stack([record, self._surrounding_features(batch)]))
+            record = record_features(histories, as_of, self.context["worth"])
+            features = np.column_stack([record, self._surrounding_features(batch)])
+            if self._trees is None or self._trees.weights is not self.weights:
+                self._trees = Trees(self.weights)
+            multiple, shape = apply_network(self.weights, features)
+            multiple = self._trees.temper(features, multiple)
             yearly = yearly_baseline(record, histories, as_of, self.context["level"][: horizons[-1]])
             yearly *= np.repeat(multiple, np.diff([0, *horizons]), axis=1)
         else:
@@ -109,11 +117,12 @@ class Blend(Model):
             features[new] = newcomer_features(batch.newcomers, areas, self.context)
         return features
 
-    def _revise(self, batch: Batch, outlook: Outlook) -> Revision:
-        as_of = batch.clock.as_of
-        exposed = exposure(batch.histories, as_of, batch.clock.day, self.context)
-        revision = revise(outlook, batch.histories.between(as_of + 1), exposed, self.horizons)
-        return revision if self.learned else replace(revision, surprise=np.ones(len(batch)))
+    def _to_come(self, batch: Batch, outlook: Outlook, exposed: Exposure) -> NegativeBinomial:
+        if not self.learned:
+            return outlook.remaining(exposed, self.horizons)
+        pace = np.ones(len(batch))
+        pace[batch.row >= 0] = self.context["pace"][batch.row[batch.row >= 0]]
+        return outlook.revised(exposed, self.horizons, batch.histories.between(batch.clock.as_of + 1), pace)
 
     def _prospects(self, batch: Batch, to_come: NegativeBinomial) -> Prospects:
         surveyed = unpack(self.context["areas"])

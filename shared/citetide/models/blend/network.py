@@ -5,25 +5,28 @@ that carries on past the most cited paper of the training years. All members are
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import digamma
 
 from citetide.arrays import Arrays
 from citetide.models.base import Floats
 from citetide.models.blend.examples import Examples
+from citetide.models.blend.record import RECORD_FEATURES
 from citetide.progress import task
 
-MEMBERS = 4
+# A member draws papers by their weight times their rate to its power: some attend to the many, some to the few.
+LEANINGS = (-0.4, -0.3, -0.1, 0.0, 0.0, 0.1)
+MEMBERS = len(LEANINGS)
 HIDDEN = 48
 BATCH = 256
-EPOCHS = 8
-LEAST_STEPS, MOST_STEPS = 60, 1000
+EPOCHS = 10
+LEAST_STEPS, MOST_STEPS = 60, 3000
 LEARNING_RATE = 0.01
-DECAY = {"hidden": 0.3, "output": 0.3, "linear": 1.0}
-NOISE = 0.4  # added to the standardised surroundings, so that no single one is leaned on
+DECAY = {"hidden": 0.3, "output": 0.3, "linear": 0.7}
+NOISE = 0.55  # added to the standardised surroundings, so that no single one is leaned on
 OWN_SHARE = 0.3  # how freely a horizon departs from what all have in common
 MEAN_SHAPE = 10.0  # up to about this many citations, errors of a span's mean weigh as under Poisson's law
-MEAN_WEIGHT = 1.0
-RECORD = 13
+SHARPENING = 1.15  # of the shape: the committee errs less than a member, which is trained under noise
 
 
 def train_network(examples: Examples) -> Arrays:
@@ -38,9 +41,10 @@ def train_network(examples: Examples) -> Arrays:
     layers["hidden"] = rng.standard_normal((MEMBERS, width, HIDDEN), np.float32) / np.float32(width**0.5)
 
     steps = int(np.clip(EPOCHS * len(examples) / BATCH, LEAST_STEPS, MOST_STEPS))
-    batches = rng.choice(len(examples), (steps, MEMBERS, BATCH), p=chance)
+    leaning = (chance * (1 + np.exp(examples.features[:, 0])) ** power for power in LEANINGS)
+    batches = np.stack([rng.choice(len(examples), (steps, BATCH), p=own / own.sum()) for own in leaning], axis=1)
     # Drawing fresh noise would take longer than the rest of a step.
-    noise = NOISE * rng.standard_normal((16 * BATCH, width), np.float32) * (np.arange(width) >= RECORD)
+    noise = NOISE * rng.standard_normal((16 * BATCH, width), np.float32) * (np.arange(width) >= RECORD_FEATURES)
     optimiser = _AdamW(layers)
     with task("Training blend", steps) as advance:
         for step, rows in enumerate(batches):
@@ -54,7 +58,7 @@ def train_network(examples: Examples) -> Arrays:
 def apply_network(weights: Arrays, features: Floats) -> tuple[Floats, Floats]:
     """Each span's multiple of the baseline, and the negative binomial's shape for the total through each horizon."""
     log_multiple, log_shape = _heads(_forward(weights, _standardise(features, weights))[1])
-    return np.exp(log_multiple.mean(0)), np.exp(log_shape.mean(0))
+    return np.exp(log_multiple).mean(0), SHARPENING * np.exp(log_shape.mean(0))
 
 
 def _standardise(features: Floats, scaling: Arrays) -> Floats:
@@ -80,15 +84,13 @@ def _loss_gradient(outputs: Floats, baseline: Floats, outcome: Floats, known: Fl
     through = np.triu(np.ones((mean.shape[-1],) * 2, np.float32))
     total, seen = mean @ through, outcome @ through
     excess = (total - seen) / (shape + total) * known
-    by_mean = (excess * shape / total) @ through.T * mean + MEAN_WEIGHT * (mean - outcome) / (
-        1 + mean / MEAN_SHAPE
-    ) * known
+    by_mean = (excess * shape / total) @ through.T * mean + (mean - outcome) / (1 + mean / MEAN_SHAPE) * known
     by_shape = -shape * (excess + (digamma(seen + shape) - digamma(shape) - np.log1p(total / shape)) * known)
     parts = [part for own in (by_mean, by_shape) for part in (own.sum(-1, keepdims=True), OWN_SHARE * own)]
     return np.concatenate(parts, axis=-1) / BATCH
 
 
-def _gradients(layers: Arrays, inputs: Floats, examples: Examples, rows: np.ndarray) -> Arrays:
+def _gradients(layers: Arrays, inputs: Floats, examples: Examples, rows: NDArray[np.integer]) -> Arrays:
     hidden, outputs = _forward(layers, inputs)
     by_output = _loss_gradient(outputs, examples.baseline[rows], examples.outcome[rows], examples.known[rows])
     by_hidden = by_output @ layers["output"].mT * (hidden > 0)

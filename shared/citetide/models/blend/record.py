@@ -5,9 +5,9 @@ import numpy as np
 from citetide.days import share_of_year
 from citetide.histories import Histories
 from citetide.models.base import Floats
-from citetide.models.blend.level import worth
 
 WINDOW = 6  # closed years that are looked at one by one
+RECORD_FEATURES = 13
 OLDEST = 30  # older papers count as this old
 
 
@@ -29,9 +29,9 @@ def yearly_rate(counts: Floats, age: Floats, keep: float) -> Floats:
     return ((counts * weight).sum(1) + 0.25) / ((lived * weight).sum(1) + 0.15)
 
 
-def record_features(histories: Histories, as_of: int, growth: Floats) -> Floats:
+def record_features(histories: Histories, as_of: int, worth: Floats) -> Floats:
     """The first column is the log of the recent rate, of which every forecast is a multiple."""
-    counts = histories.recent(as_of, WINDOW) * worth(growth, WINDOW)
+    counts = histories.recent(as_of, WINDOW) * worth[:WINDOW]
     age, k = age_at(histories, as_of), histories.k(as_of)
     rate = yearly_rate(counts, age, 0.3)
     relative = np.log((counts[:, :4] + 1) / (rate[:, None] + 1)) * (np.arange(4) <= k[:, None])

@@ -17,6 +17,7 @@ _LINKS_AT_ONCE = 1_000_000
 # A paper is also described by the mean of these over the papers that lately cited it.
 OF_CITERS = (
     "references.number",
+    "references.cited_impact",
     "references.cited_trend",
     "references.growth",
     "references.cited_freshness",
@@ -52,6 +53,8 @@ class Surroundings:
         columns = {name: values - middle for (name, values), middle in zip(company.items(), centre, strict=True)}
         columns |= self._citer_features(papers, company)
         columns |= {f"timing.{n}": values for n, values in enumerate(papers.timing)}
+        own = np.diff(self._self_citations.indptr) / (np.diff(self._members["references"].indptr) + 1)
+        columns |= {"impact": papers.impact, "trend": papers.trend, "references.own": papers.against_peers(own)}
         features = np.column_stack([values[rows].astype(np.float16) for values in columns.values()])
         return View(features, tables, centre, list(columns))
 

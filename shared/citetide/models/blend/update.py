@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from citetide.models.base import Floats
+from citetide.days import YEAR, share_of_year
+from citetide.models.base import Floats, Scene
 from citetide.models.blend.distribution import NegativeBinomial
-from citetide.models.blend.exposure import OPEN_YEARS
+from citetide.models.blend.exposure import OPEN_YEARS, Exposure
 
-TRUST = 1.0
-PERSISTENCE = 1.0
-EXPLAINED = 0.6  # the share of a forecast's uncertainty that a well-measured open year removes
+EXPLAINED = 0.4  # the share of a forecast's uncertainty that a well-measured open year removes
+LEAST_EXPOSURE = 0.05  # behind a surprise, since citations may be dated ahead
+PACE = 5.0  # how strongly the dates of a paper's open-year citations bend its forecast
+PACE_PRIOR = 30  # citations at the usual dates that are added to its own
 
 
 @dataclass
@@ -20,23 +22,39 @@ class Outlook:
     yearly: Floats  # papers by coming years
     shape: Floats  # papers by horizons
 
+    def expected(self, exposure: Exposure) -> Floats:
+        """The open years' citations by now."""
+        return (self.yearly[:, :OPEN_YEARS] * exposure.shares).sum(1)
 
-@dataclass
-class Revision:
-    to_come: NegativeBinomial  # papers by horizons
-    expected: Floats
-    surprise: Floats
+    def remaining(self, exposure: Exposure, horizons: tuple[int, ...]) -> NegativeBinomial:
+        """What is still to come through each horizon, with no regard to what has been seen."""
+        yearly = self.yearly.copy()
+        yearly[:, :OPEN_YEARS] *= np.maximum(1 - exposure.shares, 0)
+        return NegativeBinomial(yearly.cumsum(1)[:, np.array(horizons) - 1], self.shape)
+
+    def revised(self, exposure: Exposure, horizons: tuple[int, ...], seen: Floats, pace: Floats) -> NegativeBinomial:
+        """Gamma-Poisson: with the first year's shape r, the rate is multiplied by (r + seen) / (r + expected)."""
+        r, remaining = self.shape[:, 0], self.remaining(exposure, horizons)
+        multiple = pace * (r + seen) / (r + exposure.surplus * self.expected(exposure))
+        return NegativeBinomial(
+            remaining.mean * multiple[:, None], self.shape / (1 - EXPLAINED * seen / (r + seen))[:, None]
+        )
+
+    def surprise(self, exposure: Exposure, seen: Floats) -> Floats:
+        """P(at least `seen`). Undated citations may be a whole year's, so they are held against a whole year."""
+        least = self.yearly[:, :OPEN_YEARS].max(1) * LEAST_EXPOSURE + self.yearly[:, 0] * ~exposure.dated
+        return NegativeBinomial(np.maximum(self.expected(exposure), least), self.shape[:, 0]).at_least(seen)
 
 
-def revise(outlook: Outlook, seen: Floats, exposure: Floats, horizons: tuple[int, ...]) -> Revision:
-    """Gamma-Poisson: with shape r, the rate is multiplied by (r + seen) / (r + expected)."""
-    first_shape = outlook.shape[:, 0]
-    expected = (outlook.yearly[:, :OPEN_YEARS] * exposure).sum(1)
-    prior = TRUST * first_shape
-    multiple = (prior + seen) / (prior + expected)
-    yearly = outlook.yearly * multiple[:, None] ** (PERSISTENCE ** np.arange(outlook.yearly.shape[1]))
-    yearly[:, :OPEN_YEARS] *= np.maximum(1 - exposure, 0)
-    shape = outlook.shape / (1 - EXPLAINED * seen / (prior + seen))[:, None]
-    to_come = NegativeBinomial(yearly.cumsum(1)[:, np.array(horizons) - 1], shape)
-    least = outlook.yearly[:, 0] * 0.05
-    return Revision(to_come, expected, NegativeBinomial(np.maximum(expected, least), first_shape).at_least(seen))
+def survey_pace(scene: Scene) -> Floats:
+    """A factor for each paper: over 1 where its open-year citations came later than other papers' did.
+
+    A paper of the open year has 1, since all its citations are bound to be late.
+    """
+    corpus, as_of = scene.corpus, scene.clock.as_of
+    citations = corpus.citations[(corpus.citations.day // YEAR > as_of) & (corpus.citations.day % YEAR > 0)]
+    citations = citations[corpus.histories.year[citations.cited] <= as_of]
+    when = np.minimum(citations.day // YEAR - as_of - 1 + share_of_year(citations.day), scene.clock.elapsed)
+    lateness = np.bincount(citations.cited, when - when.sum() / max(len(when), 1), len(corpus))
+    lateness = lateness / (np.bincount(citations.cited, minlength=len(corpus)) + PACE_PRIOR)
+    return np.exp(np.clip(PACE * lateness / max(scene.clock.elapsed, 0.1) ** 0.5, -0.7, 0.7)).astype(np.float16)
