@@ -40,7 +40,8 @@ def survey_cohorts(prospects: Prospects) -> Arrays:
     cohorts, member, size = np.unique(prospects.cohort, return_inverse=True, return_counts=True)
 
     def reaching(totals: Floats) -> Floats:
-        return np.bincount(member, prospects.to_come.at_least(totals[member] - prospects.banked), len(cohorts))
+        chances = prospects.to_come.at_least(totals[member] - prospects.banked)
+        return np.bincount(member, chances, len(cohorts)).astype(np.float64)
 
     def few_pass(at: NDArray[np.intp], bar: Floats) -> NDArray[np.bool_]:
         totals = np.zeros(len(cohorts))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from citetide.histories import Histories
 from citetide.models.base import Floats, Scene
-from citetide.models.blend.record import WINDOW, age_at, record_features
+from citetide.models.blend.record import LOG_RATE, WINDOW, age_at, record_features
 from citetide.models.blend.surroundings import Surroundings
 from citetide.progress import task
 
@@ -39,7 +39,7 @@ def by_span(yearly: Floats, horizons: tuple[int, ...]) -> Floats:
 
 def yearly_baseline(record: Floats, histories: Histories, as_of: int, level: Floats) -> Floats:
     """The recent rate, moved by the log `level` of each coming year. A new paper has only part of its first."""
-    baseline = np.exp(record[:, :1] + level)
+    baseline = np.exp(record[:, [LOG_RATE]] + level)
     baseline[:, 0] *= np.clip(age_at(histories, as_of) + 1, 0.05, 1)
     return baseline
 
@@ -67,7 +67,7 @@ def _at_year_end(scene: Scene, surroundings: Surroundings, worth: Floats, back: 
     if not (everything.year[rows] <= end).any():
         return None
     k = everything.k(end)[rows]
-    weight = (1 + everything.between(end, end)[rows]) ** EMPHASIS * np.where((k < 0) | (k >= WINDOW), 0.5, 1)
+    weight: Floats = (1 + everything.between(end, end)[rows]) ** EMPHASIS * np.where((k < 0) | (k >= WINDOW), 0.5, 1)
     drawn, weight = thin(weight, MOST_ROWS, seed=back)
     rows = rows[drawn]
 

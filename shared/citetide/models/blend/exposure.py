@@ -13,7 +13,7 @@ from citetide.arrays import Arrays
 from citetide.days import YEAR, day_number, share_of_year
 from citetide.models.base import Batch, Floats, Scene
 
-OPEN_YEARS = 3  # the clock's day may lie this far past the last closed year
+OPEN_YEARS = 3  # years after the last closed one that may already hold citations
 DATED_SHARE = 0.9  # of citations, for the calendar to be trusted
 SEASON_YEARS = 3
 _WEEKS = np.linspace(0, 1, 53)

@@ -138,7 +138,8 @@ def _table(sums: Floats, prior: float) -> Floats:
 
 def company_features(members: Memberships, tables: Arrays, own: Floats) -> dict[str, Floats]:
     """`own` is what each paper itself added to IMPACT and YOUNG_IMPACT, which is taken out again."""
-    features, means = {}, {}
+    features: dict[str, Floats] = {}
+    means = {}
     for kind in PRIOR_PAPERS:
         size = np.diff(members[kind].indptr).astype(np.float32)
         mean = means[kind] = members[kind] @ tables[kind].astype(np.float32) / np.maximum(size, 1)[:, None]
@@ -178,7 +179,7 @@ def _of_small_groups(kind: str, members: csr_array, table: Floats, own: Floats) 
 
 
 def _of_byline_ends(members: csr_array, table: Floats, own: Floats) -> dict[str, Floats]:
-    features = {}
+    features: dict[str, Floats] = {}
     some = np.diff(members.indptr) > 0
     for end, at in (("first", members.indptr[:-1]), ("last", members.indptr[1:] - 1)):
         author = np.zeros((len(some), table.shape[1]), np.float32)

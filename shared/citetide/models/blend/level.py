@@ -7,16 +7,19 @@ counts with that movement taken out, and then puts a forecast of the movement ba
 import numpy as np
 
 from citetide.histories import Histories
-from citetide.models.base import HORIZONS, Floats
+from citetide.models.base import ALWAYS, HORIZONS, Floats
 
 YEARS_KEPT = 24  # the oldest year-end that is learned from, and the counts before it
 AGES = 6  # the level is that of papers with k = 0..5
 PRIOR_CITATIONS = 30  # added to both years, so that a few citations move nothing
 STRENGTH = 0.8  # the share of the movement that is taken out; the rest belongs to particular papers
 TREND_KEEP = 0.6  # in the trend, each year weighs this much of the next
-LEVEL_KEEP = 0.3  # the same, in the level from which the trend sets out
+LEVEL_KEEP = 0.15  # the same, in the level from which the trend sets out
 SWING_KEEP = 0.85  # the same, in the swing between odd and even years
 DAMPING = 0.9  # each coming year grows by this much of the growth of the year before
+USUAL_GROWTH = 0.03  # a year: the part of the growth ahead that does not rest on the corpus's own trend
+TREND_SHARE = 0.55  # of the trend, what goes on for a paper of middling citations
+FAVOUR = 0.15  # and what is added for each factor e that a paper has over it: growth goes to the well cited
 
 
 def yearly_growth(histories: Histories, as_of: int) -> Floats:
@@ -41,14 +44,27 @@ def worth_of(growth: Floats) -> Floats:
 
 
 def level_ahead(growth: Floats) -> Floats:
-    """The log level of each coming year over that of the newest: a damped trend, and any two-year swing."""
+    """The log level of each coming year over that of the newest: a damped trend, and any two-year swing.
+
+    The first row is for a paper of middling citations. The second is what each factor e over that adds.
+    """
     back, ahead = np.arange(11), np.arange(1, HORIZONS[-1] + 1)
     past = -np.log(worth_of(growth)[back])
     swing = _swing(past)
     past -= swing * (-1) ** back
     slope = -np.polyfit(back, past, 1, w=np.sqrt(TREND_KEEP**back))[0]
     now = np.average(past + slope * back, weights=LEVEL_KEEP**back)
-    return now + slope * np.cumsum(DAMPING ** (ahead - 1)) + swing * (-1) ** ahead
+    years = np.cumsum(DAMPING ** (ahead - 1))
+    return np.stack(
+        [now + (USUAL_GROWTH + TREND_SHARE * slope) * years + swing * (-1) ** ahead, FAVOUR * slope * years]
+    )
+
+
+def at_coming_levels(yearly: Floats, middling: float, level: Floats) -> Floats:
+    """Papers by coming years, from today's level to theirs. `middling` is the usual log(1 + citations a year)."""
+    prominence = np.minimum(np.log1p(yearly[:, :ALWAYS].mean(1, keepdims=True)) - middling, 3)
+    common, favour = level[:, : yearly.shape[1]]
+    return yearly * np.exp(common + favour * prominence)
 
 
 def _swing(past: Floats) -> float:

@@ -12,9 +12,9 @@ from citetide.models.blend.distribution import NegativeBinomial
 from citetide.models.blend.examples import gather_examples, yearly_baseline
 from citetide.models.blend.exposure import OPEN_YEARS, Exposure, exposure, survey_exposure
 from citetide.models.blend.groups import directories
-from citetide.models.blend.level import level_ahead, worth_of, yearly_growth
+from citetide.models.blend.level import at_coming_levels, level_ahead, worth_of, yearly_growth
 from citetide.models.blend.network import apply_network, train_network
-from citetide.models.blend.record import record_features
+from citetide.models.blend.record import LOG1P_RATE, record_features
 from citetide.models.blend.surroundings import Surroundings, newcomer_features
 from citetide.models.blend.trees import Trees, train_trees
 from citetide.models.blend.update import Outlook, survey_pace
@@ -99,8 +99,9 @@ class Blend(Model):
                 self._trees = Trees(self.weights)
             multiple, shape = apply_network(self.weights, features)
             multiple = self._trees.temper(features, multiple)
-            yearly = yearly_baseline(record, histories, as_of, self.context["level"][: horizons[-1]])
+            yearly = yearly_baseline(record, histories, as_of, np.zeros(horizons[-1]))
             yearly *= np.repeat(multiple, np.diff([0, *horizons]), axis=1)
+            yearly = at_coming_levels(yearly, self.weights["centre"][LOG1P_RATE], self.context["level"])
         else:
             yearly = np.repeat(mean_of_early_years(histories, as_of)[:, None], horizons[-1], axis=1)
             shape = np.full((len(batch), len(horizons)), FALLBACK_SHAPE)

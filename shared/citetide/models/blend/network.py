@@ -11,7 +11,7 @@ from scipy.special import digamma
 from citetide.arrays import Arrays
 from citetide.models.base import Floats
 from citetide.models.blend.examples import Examples
-from citetide.models.blend.record import RECORD_FEATURES
+from citetide.models.blend.record import LOG1P_RATE, RECORD_FEATURES
 from citetide.progress import task
 
 # A member draws papers by their weight times their rate to its power: some attend to the many, some to the few.
@@ -41,7 +41,7 @@ def train_network(examples: Examples) -> Arrays:
     layers["hidden"] = rng.standard_normal((MEMBERS, width, HIDDEN), np.float32) / np.float32(width**0.5)
 
     steps = int(np.clip(EPOCHS * len(examples) / BATCH, LEAST_STEPS, MOST_STEPS))
-    leaning = (chance * (1 + np.exp(examples.features[:, 0])) ** power for power in LEANINGS)
+    leaning = (chance * np.exp(power * examples.features[:, LOG1P_RATE]) for power in LEANINGS)
     batches = np.stack([rng.choice(len(examples), (steps, BATCH), p=own / own.sum()) for own in leaning], axis=1)
     # Drawing fresh noise would take longer than the rest of a step.
     noise = NOISE * rng.standard_normal((16 * BATCH, width), np.float32) * (np.arange(width) >= RECORD_FEATURES)

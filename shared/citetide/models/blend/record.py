@@ -8,6 +8,7 @@ from citetide.models.base import Floats
 
 WINDOW = 6  # closed years that are looked at one by one
 RECORD_FEATURES = 13
+LOG_RATE, LOG1P_RATE = 0, 1  # the columns that are read by others
 OLDEST = 30  # older papers count as this old
 
 
@@ -30,7 +31,10 @@ def yearly_rate(counts: Floats, age: Floats, keep: float) -> Floats:
 
 
 def record_features(histories: Histories, as_of: int, worth: Floats) -> Floats:
-    """The first column is the log of the recent rate, of which every forecast is a multiple."""
+    """The recent rate, of which every forecast is a multiple, then the shape of the history, then age.
+
+    `worth` is what a citation of `as_of`, and of each year before it, is worth at today's level.
+    """
     counts = histories.recent(as_of, WINDOW) * worth[:WINDOW]
     age, k = age_at(histories, as_of), histories.k(as_of)
     rate = yearly_rate(counts, age, 0.3)

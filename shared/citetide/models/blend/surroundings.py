@@ -35,7 +35,6 @@ class View:
     features: NDArray[np.float16]  # a row for each paper asked for
     tables: Arrays
     centre: Floats  # of the company features, which come first; it drifts as a corpus grows, so it is taken out
-    names: list[str]
 
 
 class Surroundings:
@@ -56,7 +55,7 @@ class Surroundings:
         own = np.diff(self._self_citations.indptr) / (np.diff(self._members["references"].indptr) + 1)
         columns |= {"impact": papers.impact, "trend": papers.trend, "references.own": papers.against_peers(own)}
         features = np.column_stack([values[rows].astype(np.float16) for values in columns.values()])
-        return View(features, tables, centre, list(columns))
+        return View(features, tables, centre)
 
     def _citer_features(self, papers: Momentum, company: dict[str, Floats]) -> dict[str, Floats]:
         cited_by, weight = self._members["references"].T, papers.recency(1)

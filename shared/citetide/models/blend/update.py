@@ -55,6 +55,6 @@ def survey_pace(scene: Scene) -> Floats:
     citations = corpus.citations[(corpus.citations.day // YEAR > as_of) & (corpus.citations.day % YEAR > 0)]
     citations = citations[corpus.histories.year[citations.cited] <= as_of]
     when = np.minimum(citations.day // YEAR - as_of - 1 + share_of_year(citations.day), scene.clock.elapsed)
-    lateness = np.bincount(citations.cited, when - when.sum() / max(len(when), 1), len(corpus))
-    lateness = lateness / (np.bincount(citations.cited, minlength=len(corpus)) + PACE_PRIOR)
+    delays = np.bincount(citations.cited, when - when.sum() / max(len(when), 1), len(corpus))
+    lateness = delays / (np.bincount(citations.cited, minlength=len(corpus)) + PACE_PRIOR)
     return np.exp(np.clip(PACE * lateness / max(scene.clock.elapsed, 0.1) ** 0.5, -0.7, 0.7)).astype(np.float16)
