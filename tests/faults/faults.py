@@ -41,6 +41,7 @@ def killed(worker, point, cluster):
 
 def frozen(worker, point, cluster, meanwhile=lambda _: None):
     victim = _caught(cluster, worker, point, SIGSTOP)
+    _cite(cluster, cluster.load.papers)  # so that whatever it holds is stale by the time it resumes
     cluster.feed_for(PAST_THE_SESSION)
     meanwhile(cluster)
     os.kill(victim.pid, SIGCONT)
@@ -133,8 +134,12 @@ def unreadable(make, cluster):
 
 
 def much_cited(cluster):
-    paper = cluster.load.papers[-1]
-    events = [{"citing": f"fan-{n}", "cited": paper["id"], "year": paper["year"]} for n in range(100_000)]
+    _cite(cluster, cluster.load.papers[-1:] * 100_000)
+
+
+def _cite(cluster, papers):
+    numbered = enumerate(papers, len(cluster.load.events))
+    events = [{"citing": f"fan-{n}", "cited": paper["id"], "year": paper["year"]} for n, paper in numbered]
     cluster.load.events += events
     for start in range(0, len(events), 10_000):
         cluster.send("citations", json.dumps(events[start : start + 10_000]).encode())

@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import signal
 import tempfile
 import time
 from contextlib import nullcontext, redirect_stderr
@@ -50,6 +51,7 @@ def main():
     parser.add_argument("--models", default="mm,blend", help="a list that has mm (default mm,blend)")
     parser.add_argument("--only", nargs="+", metavar="TEXT", help="just the faults whose names hold one of these")
     args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     folder = Path(tempfile.mkdtemp(prefix="citetide-faults-"))
     print(f"Logs and data are in {folder}.")
     cluster = Cluster(folder, args.models, papers=3000, seed=args.seed, portion=10)

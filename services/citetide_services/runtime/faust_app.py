@@ -17,6 +17,7 @@ import faust
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from aiokafka.errors import KafkaError
+from faust.app.base import BootStrategy as FaustBootStrategy
 from faust.transport.consumer import Fetcher
 from faust.transport.drivers import aiokafka as driver
 
@@ -77,7 +78,7 @@ class _Transport(driver.Transport):
 class _App(faust.App):
     settings: Settings
 
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(FaustBootStrategy):
         enable_kafka_producer = False
         enable_sensors = False
 

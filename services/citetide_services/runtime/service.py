@@ -6,6 +6,7 @@ import signal
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Any
 
 import uvloop
 from aiohttp import web
@@ -59,7 +60,8 @@ async def _serve(name: str, kind: type[Worker], settings: Settings) -> None:
     _logger.info("started")
     turning = _in_thread(loop, broker)
     consuming = asyncio.ensure_future(broker.run())
-    await asyncio.wait([turning, consuming, asyncio.ensure_future(stop.wait())], return_when=asyncio.FIRST_COMPLETED)
+    endings: list[asyncio.Future[Any]] = [turning, consuming, asyncio.ensure_future(stop.wait())]
+    await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
     crashed = consuming.done()
     loop.stopping.set()
     await asyncio.wait([turning], timeout=STOP_SECONDS)
@@ -80,7 +82,8 @@ def _in_thread(loop: Loop, broker: FaustBroker) -> asyncio.Future[None]:
 
     def run() -> None:
         try:
-            ended.set_result(loop.run(broker))
+            loop.run(broker)
+            ended.set_result(None)
         except BaseException as error:
             ended.set_exception(error)
 
