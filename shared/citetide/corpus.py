@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import count
 
 import numpy as np
@@ -54,11 +54,12 @@ class Corpus:
     def authorship(self) -> tuple[csr_array, list[str]]:
         """Papers by authors, and the authors' keys. A row keeps its byline's order unless scipy sorts it in place."""
         columns: dict[str, int] = defaultdict(count().__next__)
+        column = cache(lambda author: columns[author_key(author)])
         authors: list[int] = []
         ends = [0]
         for paper in self.papers:
             if paper.authors:
-                authors.extend(dict.fromkeys(map(columns.__getitem__, map(author_key, paper.authors))))
+                authors.extend(dict.fromkeys(map(column, paper.authors)))
             ends.append(len(authors))
         arrays = np.ones(len(authors), np.float32), np.array(authors, np.int32), np.array(ends, np.int32)
         return csr_array(arrays, shape=(len(self), len(columns))), list(columns)
@@ -77,7 +78,6 @@ def author_key(author: str | Author) -> str:
     return _name_key(author)
 
 
-@lru_cache(maxsize=1 << 18)
 def _name_key(name: str) -> str:
     surname, _, given = name.partition(",")
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", f"{given} {surname}"))

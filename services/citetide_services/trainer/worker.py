@@ -1,5 +1,6 @@
 """The trainer. It acts when it has the control topic's partition, and its decision counts if the topic has it first."""
 
+import ctypes
 import gc
 import logging
 import time
@@ -99,6 +100,7 @@ class TrainerWorker(Worker):
             self._awaited = None
             _logger.info("training, because %s", why)
             self._train(agenda, request)
+            _give_memory_back()
         return False
 
     def _why_unasked(self, decision: Decision | None) -> str | None:
@@ -163,7 +165,6 @@ class TrainerWorker(Worker):
             self.store.write(mark, ("SADD", self.store.key("stages"), decision.id))
             self._tell(decision)
             self._considered = time.monotonic()
-        gc.collect()
 
     def _hold_has_come(self, agenda: Agenda) -> bool:
         """If so, what was just read may hold the first part of a load."""
@@ -201,3 +202,10 @@ class TrainerWorker(Worker):
 
 def _is_held(agenda: Agenda, request: Request | None) -> bool:
     return bool(agenda.holders(time.time()) - {request.holder if isinstance(request, Train) else None})
+
+
+def _give_memory_back() -> None:
+    """A fit's corpus is most of the machine's memory, and glibc would keep it until the next fit."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
