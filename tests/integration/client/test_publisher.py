@@ -35,7 +35,7 @@ def configure(settings, topic, **configs):
 
         def is_in_force():
             found = admin.describe_configs([resource])["topic"][settings.topic(topic)]
-            return {name: one["value"] for name, one in found.items()} == wanted
+            return {name: one["value"] for name, one in found.items()}.items() >= wanted.items()
 
         eventually(is_in_force)
 
