@@ -22,11 +22,11 @@ def check(cluster):
     with Oversight(cluster.settings, print, PATIENCE_SECONDS) as stream:
         stream.wait()
         assert not [process.name for process in cluster.processes if not process.running]
-        histories, status = _latest(stream.log, "histories", History), stream.status()
+        histories, status = _latest(cluster, stream.log, "histories", History), stream.status()
         _check_counts(cluster, histories)
         assert status.papers == len(histories)
         for model in cluster.models:
-            forecasts = _latest(stream.log, f"forecasts.{model}", Forecast)
+            forecasts = _latest(cluster, stream.log, f"forecasts.{model}", Forecast)
             _check_forecasts(forecasts, histories, status.as_of, status.models[model])
             _check_stored(cluster, model, forecasts, histories)
             _check_subscriber(cluster, model, forecasts)
@@ -34,13 +34,15 @@ def check(cluster):
     assert sum(one.reason not in KEPT_REASONS for one in rejections) == cluster.unreadable
 
 
-def _latest(log, topic, kind):
+def _latest(cluster, log, topic, kind):
     """What compaction would leave, which must be each key's highest revision."""
     last, highest = {}, {}
     for message in log.read_all(topic):
         revision = json.loads(message.value)["revision"] if message.value else int(dict(message.headers)["revision"])
         key = message.key.decode()
         last[key], highest[key] = (revision, message.value), max(revision, highest.get(key, 0))
+        if revision < highest[key]:
+            cluster.stale.add((topic, message.partition, message.offset))
     _assert_same({key: revision for key, (revision, _) in last.items()}, highest, f"last and highest in {topic}")
     return {key: msgspec.json.decode(value, type=kind) for key, (_, value) in last.items() if value}
 

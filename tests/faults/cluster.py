@@ -39,6 +39,7 @@ class Cluster:
         self.traps = folder / "traps"
         self.replicas = {name: [self._replica(name, n) for n in range(3)] for name in self.workers}  # one is a spare
         self.held, self.unreadable = {}, 0  # what the subscriber holds, and how many bad messages were sent
+        self.stale = set()  # records that reached their topic after a newer one
         self._unconfirmed = []
 
     def _replica(self, name, n):

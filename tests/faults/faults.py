@@ -25,9 +25,15 @@ class Fault(NamedTuple):
     refits: bool = False  # or else the trainer is held, so that no pass over all papers can hide a lost update
 
 
+def _stir(cluster):
+    """More of the load, and news that changes the forecasts of the oldest papers under any model."""
+    _cite(cluster, cluster.load.papers[:40])
+    cluster.feed()
+
+
 def _caught(cluster, worker, point, number):
     if worker != "trainer":
-        return cluster.trap(worker, point, number, cluster.feed)
+        return cluster.trap(worker, point, number, partial(_stir, cluster))
     cluster.feed()
     with Oversight(cluster.settings) as stream:
         year = cluster.load.year - (stream.status().as_of == cluster.load.year)
@@ -41,7 +47,7 @@ def killed(worker, point, cluster):
 
 def frozen(worker, point, cluster, meanwhile=lambda _: None):
     victim = _caught(cluster, worker, point, SIGSTOP)
-    _cite(cluster, cluster.load.papers)  # so that whatever it holds is stale by the time it resumes
+    _stir(cluster)  # so that what it holds is stale by the time it resumes
     cluster.feed_for(PAST_THE_SESSION)
     meanwhile(cluster)
     os.kill(victim.pid, SIGCONT)

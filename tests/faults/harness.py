@@ -58,7 +58,8 @@ def main():
     faults = {n: one for n, one in catalogue(cluster.workers).items() if any(t in n for t in args.only or [""])}
     with (folder / "commands.log").open("w") as log, redirect_stderr(log):
         endure(cluster, plan(faults, args.seed))
-    print(f"{len(faults)} faults under {len(cluster.load.events):,} events: every check held.")
+    print(f"{len(faults)} faults under {len(cluster.load.events):,} events, with {len(cluster.stale)} stale records.")
+    print("Every check held.")
 
 
 if __name__ == "__main__":
