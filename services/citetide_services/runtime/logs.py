@@ -10,6 +10,24 @@ from citetide.settings import SECRETS, Settings
 
 # Below WARNING these log whole requests, credentials included. Faust's parts log under the module that subclasses them.
 _CHATTY = ("aiokafka", "faust", "kafka", "mode", f"{__package__}.faust_app")
+REPEAT_SECONDS = 60
+
+
+class _FewRepeats(logging.Filter):
+    """In an outage the Kafka libraries log every retry, so each of their statements speaks once a minute."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quiet_until: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith(_CHATTY):
+            return True
+        statement = record.pathname, record.lineno
+        if record.created < self._quiet_until.get(statement, 0):
+            return False
+        self._quiet_until[statement] = record.created + REPEAT_SECONDS
+        return True
 
 
 class _JsonLines(logging.Formatter):
@@ -43,7 +61,9 @@ def _secrets(settings: Settings) -> list[str]:
 def log_as_json(service: str, settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines(service, _secrets(settings)))
+    handler.addFilter(_FewRepeats())
     logging.basicConfig(level=settings.log_level, handlers=[handler], force=True)
     logging.captureWarnings(True)
     for name in _CHATTY:
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.getLogger().level))
+    logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)  # it warns whenever the machine is busy
