@@ -20,6 +20,7 @@ _WEEKS = np.linspace(0, 1, 53)
 _PRIOR_CITATIONS = 50
 PASSING = 0.7  # of the whole corpus's lead over its forecast, the share that is put down to chance
 MOST_LEAD = 1.4
+USUAL_RAMP = 1.5
 
 
 @dataclass
@@ -47,6 +48,7 @@ def survey_exposure(scene: Scene, yearly: Floats) -> Arrays:
     return {
         "surplus": np.array([np.clip(lead, 1 / MOST_LEAD, MOST_LEAD) ** PASSING]),
         "season": season,
+        "ramp": np.array([_ramp(scene, season)]),
         "by_calendar": np.array([by_calendar]),
         "exposure": np.stack([calendar, calendar if by_calendar else seen / (forecast + 1)]),
     }
@@ -63,12 +65,26 @@ def exposure(batch: Batch, context: Arrays) -> Exposure:
         shares = np.maximum(observed, common)
     else:
         shares = np.where(histories.counts_as_of[:, None] > 0, observed, common)
-    # A paper's first citations lag behind it, so they crowd towards the end of the year in which it appears.
     start = _calendar(histories.published, as_of, season)
-    since = np.clip((shares - start) / np.maximum(1 - start, 1e-6), 0, 1) ** 1.5
+    since = np.clip((shares - start) / np.maximum(1 - start, 1e-6), 0, 1) ** context["ramp"][0]
     appears = histories.year[:, None] == as_of + 1 + np.arange(OPEN_YEARS)
     dated = context["by_calendar"][0] | (histories.counts_as_of > 0)
     return Exposure(np.where(appears & (shares < 1), since, shares), dated, context["surplus"][0])
+
+
+def _ramp(scene: Scene, season: Floats) -> float:
+    """p, where a new paper has u^p of its first year's citations once a share u of the rest of that year has passed.
+
+    It is over 1 where citations lag, as in journals, and under 1 where preprints are cited at once.
+    """
+    citations, as_of = scene.corpus.citations, scene.clock.as_of
+    year = citations.day // YEAR
+    citations = citations[(year > as_of - SEASON_YEARS) & (year <= as_of) & (citations.day % YEAR > 0)]
+    published = scene.corpus.histories.published[citations.cited]
+    first = (published // YEAR == citations.day // YEAR) & (published % YEAR > 0)
+    start, cited = (np.interp(share_of_year(days[first]), _WEEKS, season) for days in (published, citations.day))
+    u = np.clip((cited - start) / np.maximum(1 - start, 1e-6), 0, 1)
+    return float((u.sum() + USUAL_RAMP * _PRIOR_CITATIONS) / ((1 - u).sum() + _PRIOR_CITATIONS))
 
 
 def _calendar(days: NDArray[np.integer], as_of: int, season: Floats) -> Floats:
