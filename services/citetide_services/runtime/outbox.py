@@ -14,7 +14,7 @@ from citetide_services.runtime.store import Command, Store, flatten
 CHECKED_BYTES = 16  # a stored record follows the revision, in digits, at which it was last checked
 _NEVER = b"0" * CHECKED_BYTES
 
-R = TypeVar("R", History, Forecast)
+R = TypeVar("R", bound=History | Forecast)
 
 
 class Outgoing(NamedTuple):
