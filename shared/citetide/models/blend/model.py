@@ -6,7 +6,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from citetide.arrays import pack, positions, unpack
-from citetide.models.base import ALWAYS, LEAST_OUTCOMES, Batch, Floats, Forecasts, Model, Scene, mean_of_early_years
+from citetide.models.base import (
+    ALWAYS,
+    HORIZONS,
+    LEAST_OUTCOMES,
+    Batch,
+    Floats,
+    Forecasts,
+    Model,
+    Scene,
+    mean_of_early_years,
+)
 from citetide.models.blend.cohorts import Prospects, cohort_of, place_in_cohorts, survey_cohorts
 from citetide.models.blend.distribution import NegativeBinomial
 from citetide.models.blend.examples import gather_examples, yearly_baseline
@@ -100,6 +110,8 @@ class Blend(Model):
             multiple, shape = apply_network(self.weights, features)
             multiple = self._trees.temper(features, multiple)
             yearly = yearly_baseline(record, histories, as_of, np.zeros(horizons[-1]))
+            if horizons == HORIZONS:  # years 6 to 10 may be known only of a corpus's first papers, which mislead
+                multiple[:, -1] = multiple[:, -2:].min(1)
             yearly *= np.repeat(multiple, np.diff([0, *horizons]), axis=1)
             yearly = at_coming_levels(yearly, self.weights["centre"][LOG1P_RATE], self.context["level"])
         else:
