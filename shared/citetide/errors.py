@@ -1,5 +1,8 @@
 """The errors that a user can act on."""
 
+import shlex
+import sys
+
 
 class CitetideError(Exception):
     """Its message names the cause and the cure; commands print it without a traceback."""
@@ -11,6 +14,16 @@ class InvalidEventError(CitetideError, ValueError):
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail)
         self.reason = reason
+
+
+class MissingExtraError(CitetideError):
+    """The cure names this very Python, whose pip knows the extras of the citetide that it has installed."""
+
+    def __init__(self, extra: str, purpose: str) -> None:
+        super().__init__(
+            f"citetide's `{extra}` extra is needed for {purpose}. "
+            f"Run: {shlex.quote(sys.executable)} -m pip install 'citetide[{extra}]'"
+        )
 
 
 class UnknownFormatError(CitetideError):

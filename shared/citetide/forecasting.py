@@ -105,6 +105,11 @@ class Forecaster:
     def __init__(self, corpus: Corpus, settings: Settings, clock: Clock | None = None) -> None:
         names = chosen_models(settings)
         staged = set_scene(corpus, clock or read_clock(corpus), settings, cut=clock is not None)
+        if len(corpus) and not len(staged.scene.corpus):
+            first = corpus.histories.year.min()
+            raise CitetideError(
+                f"no paper had appeared by {staged.scene.clock.day}; the first is of {first}. Give a later as-of"
+            )
         self.scene, self._placements = staged.scene, staged.placements
         self.version = fingerprint(self.scene, settings) if names else ""
         self._mm = MM(settings)  # history records need its groups, whichever models forecast

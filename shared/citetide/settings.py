@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from citetide.errors import CitetideError
 
 SERVED_MODELS = ("mm", "gcn", "blend")  # from the plainest to the most accurate
-AFTER_UP = "After `citetide up --dir DIR`, run: set -a; . DIR/env; set +a"
+AFTER_UP = "For a stack on this machine, run `citetide up`, then the `set -a` line that it prints."
 SECRETS = ("kafka_password", "kafka_key_password", "openalex_key", "redis", "redis_password")
 
 

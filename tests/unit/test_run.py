@@ -56,6 +56,8 @@ def test_whatever_could_be_read_gives_results_with_every_model(event, tmp_path):
         ("not json", [], "nothing could be read"),
         ('{"id": "A"}', ["--models", "oracle"], "choose from mm, gcn, blend"),
         ('{"id": "A"}', ["--as-of", "spring"], "give a year"),
+        ('{"id": "A", "year": 2020}', ["--as-of", "1990"], "the first is of 2020"),
+        ('{"id": "A"}', ["--out", __file__], "is a file; name a folder"),
         ('{"id": "A"}', ["--mm-groups", "0"], "CITETIDE_MM_GROUPS (--mm-groups)"),
     ],
 )
@@ -63,3 +65,11 @@ def test_a_mistake_is_named_without_a_traceback(text, flags, message, tmp_path, 
     (tmp_path / "in.jsonl").write_text(text)
     assert exit_status(SETTINGS, "run", tmp_path / "in.jsonl", "--out", tmp_path, *flags) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_last_year_that_looks_complete_is_pointed_out_until_as_of_closes_it(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("id,year,2020,2021,2022\nA,2020,1,5,9\n")
+    citetide(SETTINGS, "run", tmp_path / "in.csv", "--out", tmp_path)
+    assert "add --as-of 2022" in capsys.readouterr().err
+    citetide(SETTINGS, "run", tmp_path / "in.csv", "--out", tmp_path, "--as-of", 2022)
+    assert "add --as-of" not in capsys.readouterr().err

@@ -18,8 +18,8 @@ from citetide.evaluation.scores import EARLY
 from citetide.evaluation.tables import Table, heading, signal_table, year_tables
 from citetide.forecasting import load
 from citetide.models.baselines import MODELS, installed, model_names
-from citetide.sources import FORMATS
-from citetide_services.cli.flags import MODELLING, add_settings, settings_from
+from citetide.results.files import make_folder
+from citetide_services.cli.flags import MODELLING, add_inputs, add_settings, settings_from
 from citetide_services.cli.terminal import progress_bars, say
 
 FILES = ("backtest.json", "backtest.html")
@@ -27,8 +27,7 @@ WIDEST = 160  # a figure is never cut to fit a narrow terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="Papers and citations; - is standard input.")
-    parser.add_argument("--format", choices=FORMATS, help="The files' format, where it is not recognised.")
+    add_inputs(parser)
     parser.add_argument("--models", help=f"all, none, or a list out of {', '.join(MODELS)}. Default: all installed.")
     parser.add_argument(
         "--as-of",
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     if not args.models and (lacking := [name for name in MODELS if name not in models]):
         say(f"Left out for lack of citetide's `baselines` extra: {', '.join(lacking)}.")
     if args.out:
-        args.out.mkdir(parents=True, exist_ok=True)
+        make_folder(args.out, FILES)
     with progress_bars():
         loaded = load(args.files, args.format)
         say(loaded.summary)

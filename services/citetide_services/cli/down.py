@@ -1,18 +1,10 @@
 """`citetide down`: stop what `up` started."""
 
 import argparse
-from pathlib import Path
 
+from citetide_services.cli.flags import add_folder
 from citetide_services.cli.terminal import say
 from citetide_services.local.stack import Stack
-
-DEFAULT_FOLDER = Path(".citetide")
-
-
-def add_folder(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dir", type=Path, default=DEFAULT_FOLDER, help="The stack's data, logs and addresses. [default %(default)s]"
-    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from citetide_services.cli.terminal import progress_bars, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write into")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="The folder to write into.")
     add_settings(parser, *CONNECTIONS)
 
 

@@ -16,13 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("source", choices=["openalex"])
     parser.add_argument(
-        "--filter", required=True, help="as OpenAlex spells it: authorships.institutions.lineage:I63966007"
+        "--filter", required=True, help="Such as authorships.institutions.lineage:I63966007, as OpenAlex spells it."
     )
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="a .jsonl or .jsonl.gz file (default: standard output)"
+        "--out", type=Path, metavar="FILE", help="A .jsonl or .jsonl.gz file. [default standard output]"
     )
     parser.add_argument(
-        "--state", type=Path, metavar="FILE", help="where progress is kept, to resume from (default: beside --out)"
+        "--state", type=Path, metavar="FILE", help="Where progress is kept, to resume from. [default beside --out]"
     )
     add_settings(parser, "openalex_url")
 

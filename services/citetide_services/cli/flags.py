@@ -1,12 +1,14 @@
-"""Settings as flags."""
+"""The flags that several commands share, settings among them."""
 
 import argparse
+from pathlib import Path
 from typing import get_args, get_type_hints
 
 from citetide.settings import Settings, variable
 
 CONNECTIONS = ("kafka", "redis")
 MODELLING = ("classifier", "taxonomy", "area_threshold", "mm_groups", "mm_group_size")
+DEFAULT_FOLDER = Path(".citetide")
 
 
 def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
@@ -35,13 +37,17 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
     from citetide.sources import FORMATS
 
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="files or folders, plain or compressed; - is standard input"
+        "files", nargs="+", metavar="FILE", help="Files or folders, plain or compressed; - is standard input."
     )
-    parser.add_argument("--format", choices=FORMATS, help="the files' format (default: recognised)")
+    parser.add_argument("--format", choices=FORMATS, help="The files' format. [default recognised]")
 
 
 def add_as_of(parser: argparse.ArgumentParser) -> None:
-    text = (
-        "close the years up to here, and learn from nothing later: 2002 or 2003-06-30 (default: as the data suggests)"
-    )
+    text = "Close the years up to here, and learn from nothing later: 2002 or 2003-06-30. [default from the data]"
     parser.add_argument("--as-of", metavar="YEAR|DAY", help=text)
+
+
+def add_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dir", type=Path, default=DEFAULT_FOLDER, help="The stack's data, logs and addresses. [default %(default)s]"
+    )

@@ -12,9 +12,9 @@ MOST_MINUTES = 7 * 24 * 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="any name for the load; holding it again renews the hold")
-    parser.add_argument("--minutes", type=float, default=60, help="when the hold ends by itself (default 60)")
-    parser.add_argument("--lift", action="store_true", help="end the hold now")
+    parser.add_argument("name", help="Any name for the load; holding it again renews the hold.")
+    parser.add_argument("--minutes", type=float, default=60, help="When the hold ends by itself. [default 60]")
+    parser.add_argument("--lift", action="store_true", help="End the hold now.")
     add_settings(parser, "kafka")
 
 

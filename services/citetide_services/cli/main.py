@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-from citetide.errors import CitetideError
+from citetide.errors import CitetideError, MissingExtraError
 
 COMMANDS = {
     "run": "Forecast from files, with no servers.",
@@ -34,14 +34,18 @@ SERVICE_PACKAGES = ("aiohttp", "aiokafka", "faust", "prometheus_client", "redis"
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
-        args = _parser(argv[0] if argv else "").parse_args(argv)
+        parser = _parser(argv[0] if argv else "")
+        if not argv:
+            parser.print_help(sys.stderr)
+            return 2
+        args = parser.parse_args(argv)
         return args.run(args) or 0
     except CitetideError as error:
         return _fail(str(error))
     except ModuleNotFoundError as error:
         if error.name not in SERVICE_PACKAGES:
             raise
-        return _fail(f"`{argv[0]}` needs citetide's `services` extra, as in pip install '.[services]'")
+        return _fail(str(MissingExtraError("services", "commands that use Redis or run services")))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails to flush it at exit
         return 0
@@ -53,6 +57,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def _parser(called: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="citetide", description="Forecasts how often papers will be cited.")
+    parser.add_argument("--version", action="version", version=_version() if called.startswith("-") else "")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -61,6 +66,12 @@ def _parser(called: str) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _version() -> str:
+    from importlib.metadata import version  # slow to import, so commands do without it
+
+    return f"citetide {version('citetide')}"
 
 
 def _fail(message: str) -> int:

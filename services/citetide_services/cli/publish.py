@@ -24,7 +24,7 @@ Chunks = Iterable[list[Event | Rejection]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
-    parser.add_argument("--replay", action="store_true", help="go year by year: close, train, wait for the forecasts")
+    parser.add_argument("--replay", action="store_true", help="Go year by year: close, train, wait for the forecasts.")
     add_settings(parser, *CONNECTIONS)
 
 
@@ -38,9 +38,11 @@ def run(args: argparse.Namespace) -> None:
             _send(publisher, _accepted(publisher, chunks, tally), tally)
     if not tally.events:
         raise CitetideError(f"nothing could be read.\n{tally.summary()}")
-    say(tally.summary(references.total, references.outside()))
+    outside = references.outside()
+    say(tally.summary(references.total, outside))
     if not args.replay:
-        say("References to papers that were published earlier count too, though they are outside this load.")
+        if outside:
+            say("References to papers of an earlier load count too, though they point outside this one.")
         say("Kafka has them all. `citetide status --wait` returns when the forecasts are out.")
 
 

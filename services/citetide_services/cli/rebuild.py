@@ -15,9 +15,9 @@ from citetide_services.runtime.store import empty, explained
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--accept-loss", action="store_true", help="go on although the topics have lost their beginning"
+        "--accept-loss", action="store_true", help="Go on although the topics have lost their beginning."
     )
-    parser.add_argument("--no-wait", action="store_true", help="return without waiting for the workers")
+    parser.add_argument("--no-wait", action="store_true", help="Return without waiting for the workers.")
     add_settings(parser, *CONNECTIONS)
 
 

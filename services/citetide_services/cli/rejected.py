@@ -20,8 +20,8 @@ _IN_KAFKA = re.compile(r"(?P<message>(?P<topic>[\w.-]+):(?P<partition>\d+):(?P<o
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reason", help="only those with this reason, such as year or json")
-    parser.add_argument("--resend", action="store_true", help="publish again those from Kafka that are valid by now")
+    parser.add_argument("--reason", help="Only those with this reason, such as year or json.")
+    parser.add_argument("--resend", action="store_true", help="Publish again those from Kafka that are valid by now.")
     add_settings(parser, *CONNECTIONS)
 
 

@@ -12,7 +12,7 @@ from citetide_services.runtime.oversight import Oversight
 
 
 def add_request_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-wait", action="store_true", help="return without waiting for the trainer's answer")
+    parser.add_argument("--no-wait", action="store_true", help="Return without waiting for the trainer's answer.")
     add_settings(parser, *CONNECTIONS)
 
 

@@ -8,8 +8,8 @@ from citetide_services.cli.requesting import add_request_arguments, ask
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", choices=SERVED_MODELS, help="it stays rolled back until the next `citetide train`")
-    parser.add_argument("--to", metavar="VERSION", help="one that `citetide status` lists (default: the one before)")
+    parser.add_argument("model", choices=SERVED_MODELS, help="It stays rolled back until the next `citetide train`.")
+    parser.add_argument("--to", metavar="VERSION", help="One that `citetide status` lists. [default the one before]")
     add_request_arguments(parser)
 
 

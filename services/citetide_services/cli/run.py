@@ -17,9 +17,9 @@ SHOWN_AGE = 5  # a replay shows the most cited paper of about this age
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write into")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="The folder to write into.")
     add_as_of(parser)
-    parser.add_argument("--replay", action="store_true", help="walk through the years, and keep each one's forecasts")
+    parser.add_argument("--replay", action="store_true", help="Walk through the years, and keep each one's forecasts.")
     add_settings(parser, "models", *MODELLING)
 
 
@@ -28,14 +28,14 @@ def run(args: argparse.Namespace) -> None:
     from citetide.clock import Clock
     from citetide.forecasting import Forecaster, load
     from citetide.models import chosen_models
-    from citetide.results.files import ResultWriter
+    from citetide.results.files import ResultWriter, make_folder
 
     # Mistakes in the flags should not wait for a long load.
     settings = settings_from(args)
     clock = Clock.parse(args.as_of) if args.as_of else None
     chosen_models(settings)
     Taxonomy.load(settings.taxonomy)
-    args.out.mkdir(parents=True, exist_ok=True)
+    make_folder(args.out)
 
     with progress_bars():
         gc.disable()  # a load makes millions of lasting objects and no cycles
@@ -50,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
             f"Forecasting {len(scene.corpus):,} papers {scene.clock}."
             + f" {later:,} later ones are left out." * bool(later)
         )
+        if not clock and (covered := Clock.on(scene.clock.day).as_of) > scene.clock.as_of:
+            say(f"The data reaches the end of {covered}, which stays open. If it is complete, add --as-of {covered}.")
         with ResultWriter(args.out, forecaster.overview()) as writer:
             shown = _paper_to_show(scene.corpus, scene.clock.as_of) if args.replay and len(scene.corpus) else None
             for year in range(int(scene.corpus.histories.year.min()), scene.clock.as_of) if shown else ():

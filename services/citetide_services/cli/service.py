@@ -14,7 +14,7 @@ NAMES = ("history", "classifier", "trainer", "api", "predictor", *(f"predictor-{
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "name", choices=NAMES, metavar="NAME", help=f"one of {', '.join(NAMES)}; predictor takes --model"
+        "name", choices=NAMES, metavar="NAME", help=f"One of {', '.join(NAMES)}; predictor takes --model."
     )
     add_settings(parser, *CONNECTIONS, "host", "port", "log_level", "model", "models", *MODELLING)
 

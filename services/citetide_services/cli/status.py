@@ -11,9 +11,11 @@ from citetide_services.runtime.oversight import Oversight, Status
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--wait", action="store_true", help="first wait until all that was published has its forecasts")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="fail if the wait takes longer")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--wait", action="store_true", help="First wait until all that was published has its forecasts."
+    )
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="Fail if the wait takes longer.")
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
     add_settings(parser, *CONNECTIONS)
 
 

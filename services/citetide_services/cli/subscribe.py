@@ -15,11 +15,11 @@ from citetide_services.cli.terminal import say
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, "model", "kafka")
     parser.add_argument(
-        "--from-beginning", action="store_true", help="start with what the topic holds, not with the next"
+        "--from-beginning", action="store_true", help="Start with what the topic holds, not with the next."
     )
-    parser.add_argument("--area", action="append", help="only this area; may be repeated")
-    parser.add_argument("--group", help="a consumer group, to resume where it stopped")
-    parser.add_argument("--idle", type=float, metavar="SECONDS", help="exit after this long without a forecast")
+    parser.add_argument("--area", action="append", help="Only this area; may be repeated.")
+    parser.add_argument("--group", help="A consumer group, to resume where it stopped.")
+    parser.add_argument("--idle", type=float, metavar="SECONDS", help="Exit after this long without a forecast.")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -9,9 +9,9 @@ from citetide_services.cli.terminal import say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--print", action="store_true", help="connect to nothing; print what to ask an administrator for"
+        "--print", action="store_true", help="Connect to nothing; print what to ask an administrator for."
     )
-    parser.add_argument("--principal", help="whom the printed ACLs are for (default: User:CITETIDE_KAFKA_USERNAME)")
+    parser.add_argument("--principal", help="Whom the printed ACLs are for. [default User:CITETIDE_KAFKA_USERNAME]")
     add_settings(parser, "kafka", "topic_prefix", "group_prefix", "partitions", "replication")
 
 

@@ -10,7 +10,7 @@ from citetide_services.cli.requesting import add_request_arguments, ask
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_as_of(parser)
-    parser.add_argument("--force", action="store_true", help="serve the result whatever it scores")
+    parser.add_argument("--force", action="store_true", help="Serve the result whatever it scores.")
     add_request_arguments(parser)
 
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from citetide.settings import Settings
-from citetide_services.cli.down import DEFAULT_FOLDER, add_folder
-from citetide_services.cli.flags import MODELLING, add_settings, settings_from
+from citetide_services.cli.flags import DEFAULT_FOLDER, MODELLING, add_folder, add_settings, settings_from
 from citetide_services.cli.terminal import progress_bars, say
 from citetide_services.local.stack import Stack
 

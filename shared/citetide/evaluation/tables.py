@@ -92,10 +92,13 @@ def year_tables(result: YearResult, models: Sequence[str]) -> list[Table]:
 
     measures = ("log_error", "mse", "r2", "interval_score", "coverage", "fallback")
     papers = scores[ranked[0], "all", EARLY, main].papers
+    legend = "Log error judges the typical paper, and MSE the few most cited."
+    if column("", "fallback"):
+        legend += " MEY's share is that of forecasts with too few outcomes to learn from, which repeat a yearly mean."
     tables = [
         table(
             f"Citations of the next {years(main)}, {papers:,} papers with k = {EARLY}",
-            "Log error judges the typical paper, and MSE the few most cited.",
+            legend,
             [column(LABELS[measure], measure) for measure in measures],
         ),
         _differences(result, ranked),

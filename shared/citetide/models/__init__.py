@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from citetide.errors import CitetideError
+from citetide.errors import CitetideError, MissingExtraError
 from citetide.settings import SERVED_MODELS, Settings
 
 if TYPE_CHECKING:
@@ -27,5 +27,5 @@ def chosen_models(settings: Settings) -> list[str]:
     if unknown := asked - {*SERVED_MODELS, "none"}:
         raise CitetideError(f"there is no model {min(unknown)!r}; choose from {', '.join(SERVED_MODELS)}, or none")
     if "gcn" in asked and not has_torch:
-        raise CitetideError("gcn needs torch: install citetide's `gcn` extra, as in pip install '.[gcn]'")
+        raise MissingExtraError("gcn", "fitting the GCN")
     return [name for name in SERVED_MODELS if name in asked]

@@ -22,22 +22,24 @@ FILES = (PAPERS, FORECASTS, REJECTED, RANKING, REPORT)
 _lines = msgspec.json.Encoder().encode_lines
 
 
-class ResultWriter:
-    """A context manager. The files in `out` are replaced only once all the new ones are complete.
+def make_folder(out: Path, names: Sequence[str] = FILES) -> None:
+    """A folder in which files of these names can be written. Commands ask for it before their long work."""
+    if out.exists() and not out.is_dir():
+        raise CitetideError(f"{out} is a file; name a folder for the results")
+    if blocked := [name for name in names if (out / name).is_dir()]:
+        raise CitetideError(f"{out / blocked[0]} is a folder; move it, or write the results elsewhere")
+    out.mkdir(parents=True, exist_ok=True)
 
-    `overview` is read at the end, so a caller that learns it late may set it until then.
-    """
+
+class ResultWriter:
+    """A context manager. The files in `out` are replaced only once all the new ones are complete."""
 
     def __init__(self, out: Path, overview: Overview) -> None:
         self.out = out
         self.overview = overview
 
     def __enter__(self) -> Self:
-        if self.out.exists() and not self.out.is_dir():
-            raise CitetideError(f"{self.out} is a file; name a folder for the results")
-        if blocked := [name for name in FILES if (self.out / name).is_dir()]:
-            raise CitetideError(f"{self.out / blocked[0]} is a folder; move it, or write the results elsewhere")
-        self.out.mkdir(parents=True, exist_ok=True)
+        make_folder(self.out)
         with ExitStack() as stack:
             self._draft = Path(stack.enter_context(TemporaryDirectory(prefix=".partial-", dir=self.out)))
             self._logs = {

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-from citetide.errors import CitetideError
+from citetide.errors import CitetideError, MissingExtraError
 from citetide.models import new_model
 from citetide.settings import SERVED_MODELS, Settings
 
@@ -54,10 +54,7 @@ def model_names(asked: str) -> list[str]:
         raise CitetideError(f"there is no model {min(unknown)!r}; choose from {', '.join(MODELS)}, all or none")
     chosen = [name for name in MODELS if name in names or "all" in names]
     if lacking := [name for name in chosen if not installed(name)]:
-        raise CitetideError(
-            f"citetide's `baselines` extra is needed for {', '.join(lacking)}: "
-            "install it, as in pip install '.[baselines]', or name other models"
-        )
+        raise MissingExtraError("baselines", ", ".join(lacking))
     return chosen
 
 
