@@ -9,9 +9,13 @@ OUT ?= out
 PAPERS ?= 5000
 UV_VERSION := 0.14.0
 
+COMMA := ,
 UV := .tools/uv-$(UV_VERSION)/bin/uv
 BIN := $(VENV)/bin
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constraints.txt
+# torch is a download of several GB, so `up` leaves it out where CITETIDE_MODELS does.
+MODELS := $(or $(CITETIDE_MODELS),all)
+UP_EXTRAS := services$(if $(findstring gcn,$(MODELS))$(findstring all,$(MODELS)),$(COMMA)gcn)
 SAMPLE := $(OUT)/simulated.jsonl.gz
 # A file's name reaches the shell as a variable, so spaces and quotes in it stay text.
 export INPUT
@@ -40,7 +44,7 @@ test: | $(BIN)/python $(UV)
 
 up: | $(BIN)/python $(UV)
 	@scripts/install-tools openmp java mvn redis-server
-	$(INSTALL) --editable '.[services,gcn]'
+	$(INSTALL) --editable '.[$(UP_EXTRAS)]'
 	$(BIN)/citetide up --detach
 
 down:
@@ -51,7 +55,7 @@ constraints: | $(UV)
 		--custom-compile-command 'make constraints' --output-file constraints.txt $(UPGRADE)
 
 $(BIN)/python: | $(UV)
-	$(UV) venv --quiet --python "$$($(PYTHON) -c 'import sys; print(sys.executable if sys.version_info >= (3, 11) else 3.11)')" $(VENV)
+	$(UV) venv --quiet --seed --python "$$($(PYTHON) -c 'import sys; print(sys.executable if sys.version_info >= (3, 11) else 3.11)')" $(VENV)
 
 $(UV):
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-tools venv
