@@ -17,6 +17,7 @@ from citetide.events import Author, Paper
 from citetide.histories import Histories
 from citetide.ledger import Facts
 from citetide.records import Rejection
+from citetide.sparse import ones
 from citetide.works import naming_nodes, unite
 
 
@@ -61,8 +62,7 @@ class Corpus:
             if paper.authors:
                 authors.extend(dict.fromkeys(map(column, paper.authors)))
             ends.append(len(authors))
-        arrays = np.ones(len(authors), np.float32), np.array(authors, np.int32), np.array(ends, np.int32)
-        return csr_array(arrays, shape=(len(self), len(columns))), list(columns)
+        return ones(authors, ends, len(columns)), list(columns)
 
     @cached_property
     def venues(self) -> tuple[NDArray[np.int32], list[str]]:

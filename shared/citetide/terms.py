@@ -17,6 +17,7 @@ from Stemmer import Stemmer
 from citetide.corpus import Corpus
 from citetide.events import Paper
 from citetide.progress import task
+from citetide.sparse import ones
 
 MAX_CHARACTERS = 20_000  # of a paper's text; the rest is not read
 MAX_TERM_LENGTH = 40
@@ -74,7 +75,7 @@ def count_terms(papers: Sequence[Paper]) -> Terms:
             for word in islice(words, len(meaning_ends) - 1, None):
                 meanings.extend(map(terms.__getitem__, _terms_of_word(word)))
                 meaning_ends.append(len(meanings))
-            parts.append(_ones(found, ends, len(words)) @ _ones(meanings, meaning_ends, len(terms)))
+            parts.append(ones(found, ends, len(words)) @ ones(meanings, meaning_ends, len(terms)))
             advance(len(ends) - 1)
         names = sorted(terms)
         place = np.argsort([terms[name] for name in names]).astype(np.int32)
@@ -110,8 +111,3 @@ def _plain(character: str) -> str:
     if "\u0300" <= character <= "\u036f" or kind == "Cf":
         return ""
     return character if kind[0] in "LMN" else " "
-
-
-def _ones(columns: Sequence[int], ends: Sequence[int], width: int) -> csr_array:
-    arrays = np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(ends, np.int32)
-    return csr_array(arrays, shape=(len(ends) - 1, width))

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from citetide.areas.taxonomy import Taxonomy
 from citetide.arrays import positions
 from citetide.corpus import Corpus
+from citetide.sparse import membership
 
 Ints = NDArray[np.integer]
 
@@ -45,7 +46,7 @@ class Seeds:
     @cached_property
     def membership(self) -> csr_array:
         """Papers by areas: 1 where the paper is a seed of the area."""
-        return one_hot(self.area, len(self.names))
+        return membership(self.area, len(self.names))
 
     def sample(self, most: int) -> Ints:
         """At most `most` rows, always the same. The largest areas are thinned first."""
@@ -55,9 +56,3 @@ class Seeds:
         rows = rows[np.argsort(self.area[rows], kind="stable")]
         turn = np.arange(len(rows)) - (np.cumsum(self.sizes) - self.sizes)[self.area[rows]]
         return np.sort(rows[np.argsort(turn, kind="stable")[:most]])
-
-
-def one_hot(codes: Ints, width: int) -> csr_array:
-    """A row for each code, which is empty for -1."""
-    ends = np.append(0, np.cumsum(codes >= 0)).astype(np.int32)
-    return csr_array((np.ones(ends[-1], np.float32), codes[codes >= 0], ends), shape=(len(codes), width))

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from citetide.areas.bm25 import Floats
-from citetide.areas.seeds import Ints, one_hot
+from citetide.areas.seeds import Ints
 from citetide.areas.taxonomy import Taxonomy
 from citetide.arrays import Arrays, pack, unpack
 from citetide.corpus import Corpus
 from citetide.histories import Rows
+from citetide.sparse import membership, ones
 from citetide.terms import terms_of
 
 PERIOD = 3  # years; a paper is in each of the overlapping periods that hold its year
@@ -31,8 +32,8 @@ def fields(corpus: Corpus) -> list[Field]:
     return [
         (terms.counts, terms.names),
         corpus.authorship,
-        (one_hot(venue, len(venues)), venues),
-        (csr_array((np.ones(len(periods), np.float32), periods, ends)), list(map(str, range(first, last)))),
+        (membership(venue, len(venues)), venues),
+        (ones(periods, ends, last - first), list(map(str, range(first, last)))),
     ]
 
 

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from citetide.arrays import pack, positions, unpack
 from citetide.corpus import author_key, venue_key
@@ -16,6 +15,7 @@ from citetide.models.features.directory import index, look_up
 from citetide.models.features.snapshot import Snapshot
 from citetide.models.features.subjects import Links, Statistics, Subjects
 from citetide.models.features.topics import fit_topics, scene_topics, topics_of
+from citetide.sparse import ones
 
 TABLES = ("authors", "venues", "areas", "topics")
 
@@ -70,7 +70,7 @@ class FeatureModel(Model):
         histories = batch.histories[np.flatnonzero(new)]
         linked = [one.references for one in batch.newcomers] + [one.citers for one in batch.newcomers]
         neighbours, column = np.unique(np.concatenate([np.empty(0, np.int32), *linked]), return_inverse=True)
-        both = _rows(column, [len(rows) for rows in linked], len(neighbours))
+        both = ones(column, np.cumsum([0, *map(len, linked)]), len(neighbours))
         closed = context["closed"][neighbours]
         links = Links.among(both[: len(histories)], both[len(histories) :], closed, histories.year <= as_of)
         if batch.newcomers:
@@ -79,14 +79,9 @@ class FeatureModel(Model):
             team = np.array([len(byline) for byline in bylines])
             unknown = len(statistics.authors) - 1
             found = look_up(chain.from_iterable(bylines), context["author keys"])
-            authors = _rows(np.where(found < 0, unknown, found), team.tolist(), unknown + 1)
+            authors = ones(np.where(found < 0, unknown, found), np.append(0, team.cumsum()), unknown + 1)
             venue = look_up([venue_key(paper.venue or "") for paper in papers], context["venue keys"])
             venue[[not paper.venue for paper in papers]] = -1
             subjects = Subjects(histories, area[new], authors, team, venue, topics_of(papers, self.weights), links)
             features[new] = describe(subjects, statistics, signals_of(context["features"][neighbours]), as_of)
         return Described(features, links, neighbours)
-
-
-def _rows(columns: NDArray[np.integer], sizes: list[int], width: int) -> csr_array:
-    """Ones in the `columns`, of which each row takes its size in turn."""
-    return csr_array((np.ones(len(columns), np.float32), columns, np.cumsum([0, *sizes])), shape=(len(sizes), width))

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from citetide.histories import Histories
 from citetide.models.base import Scene
+from citetide.sparse import membership
 
 MOST_PAPERS = 1000  # of an author in one year; more means that the name stands for many people
 RECENT_YEARS = 3
@@ -55,12 +56,6 @@ def standing(members: csr_array, added: Table) -> Table:
     cited = citations > 0
     table[:, Standing.H_INDEX] = h_index(members.indices[cited], citations[cited], members.shape[1])
     return table
-
-
-def membership(code: NDArray[np.integer], groups: int) -> csr_array:
-    """Papers by groups, from each paper's one group or -1."""
-    ends = np.concatenate([[0], np.cumsum(code >= 0)])
-    return csr_array((np.ones(ends[-1], np.float32), code[code >= 0], ends), shape=(len(code), groups))
 
 
 def author_standing(scene: Scene, added: Table, as_of: int) -> Table:

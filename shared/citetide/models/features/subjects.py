@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from citetide.histories import Histories
 from citetide.models.base import Floats, Scene
-from citetide.models.features.standing import Standing, Table, author_standing, contributions, membership, standing
+from citetide.models.features.standing import Standing, Table, author_standing, contributions, standing
+from citetide.sparse import membership
 
 
 @dataclass

@@ -13,7 +13,7 @@ from scipy.special import digamma
 from citetide.arrays import Arrays, pack, positions, unpack
 from citetide.events import Paper
 from citetide.models.base import Scene
-from citetide.models.features.standing import membership
+from citetide.sparse import membership
 from citetide.terms import Terms, count_terms, terms_of
 
 TOPICS = 16
