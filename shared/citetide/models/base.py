@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from citetide.arrays import Arrays
 from citetide.clock import Clock
 from citetide.corpus import Corpus
+from citetide.days import day_number
 from citetide.events import Paper
 from citetide.histories import Histories, Rows
 from citetide.settings import Settings
@@ -65,7 +66,7 @@ class Scene:
 
     def until(self, clock: Clock) -> "Scene":
         """The scene of an earlier day, with today's areas."""
-        day = int(f"{clock.day:%Y%m%d}")
+        day = day_number(clock.day)
         kept = self.corpus.histories.published <= day
         return Scene(self.corpus.until(day), clock, self.area[kept], self.area_names, ~self.teaches[kept])
 

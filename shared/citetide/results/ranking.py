@@ -48,9 +48,8 @@ class Ranking:
         """Best first; ties stay in the order they came."""
         order, bounds = np.argsort(-np.asarray(self._scores), kind="stable"), self._bounds
         with path.open("wb") as file:
-            file.write(
-                f"{COLUMNS}\r\n".encode("utf-8-sig")
-            )  # without the mark, Excel takes UTF-8 for a local code page
+            # Without the mark, Excel takes UTF-8 for a local code page.
+            file.write(f"{COLUMNS}\r\n".encode("utf-8-sig"))
             for start in range(0, len(order), _BLOCK):
                 for rank, row in enumerate(order[start : start + _BLOCK].tolist(), start + 1):
                     self._spool.seek(bounds[row])

@@ -28,9 +28,8 @@ class Crossref(Reader):
             "date": "-".join(str(part) for part in parts if part),
             "title": plain_title(_one_of(record.get("title"), 0)),
             "abstract": plain_abstract(record.get("abstract")),
-            "venue": plain_title(
-                _one_of(record.get("container-title"), -1)
-            ),  # a chapter's series comes before its book
+            # A chapter's series comes before its book.
+            "venue": plain_title(_one_of(record.get("container-title"), -1)),
             # Few records give an ORCID, so an id would split one author in two.
             "authors": [
                 " ".join(filter(None, map(author.get, ("given", "family", "name"))))

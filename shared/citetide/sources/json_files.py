@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from citetide.records import Rejection
+from citetide.sources.files import unreadable
 from citetide.sources.reader import Entry
 from citetide.sources.streams import MAX_RECORD_BYTES, Stream, text_of, too_large
 
@@ -94,7 +95,7 @@ class Document:
                 yield from ((origin, record) for record in _unwrapped(value))
         if inside and not broken and not self._stream.damaged:
             detail = "it is truncated, as its JSON never closes; what came before is kept. Get it again"
-            yield Rejection.of("file", detail, self._stream.name, b"")
+            yield unreadable(self._stream.name, detail)
 
     def _opens(self, char: str, key: str | None, inside: list[str]) -> bool:
         """Whether the value at the cursor holds records, and so is entered instead of decoded."""
