@@ -29,7 +29,8 @@ def score_forecasts(store: Store, model: str, scene: Scene, rows: NDArray[np.int
     as_of, histories = scene.clock.as_of, scene.corpus.histories
     with suppress(CorruptModelError):
         kept = load_arrays(store.blob(store.key("year-end", as_of - 1), model))
-        row = rows[kept.pop("nodes")]
+        # A second trainer may have kept nodes that came after this one read the corpus.
+        row = np.append(rows, -1)[np.minimum(kept.pop("nodes"), len(rows))]
         if (known := np.append(histories.known(as_of, as_of), False)[row]).any():
             truth = histories.between(as_of, as_of)[row[known]]
             kept = {name: one[known] for name, one in kept.items()}
