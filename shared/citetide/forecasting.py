@@ -12,19 +12,20 @@ import numpy as np
 from citetide import arrays
 from citetide.areas import Classifier, Placements, new_classifier
 from citetide.areas.taxonomy import Taxonomy
+from citetide.arrivals import arrivals
 from citetide.clock import Clock, read_clock
 from citetide.corpus import Corpus, compile_corpus
 from citetide.days import YEAR, day_number
 from citetide.errors import CitetideError
-from citetide.events import Event
+from citetide.events import Event, Paper
 from citetide.ids import SIMULATED
 from citetide.ledger import Ledger
 from citetide.models import chosen_models, new_model
-from citetide.models.base import Scene
+from citetide.models.base import Batch, Scene
 from citetide.models.mm import MM
 from citetide.progress import task
 from citetide.recording import dossier, forecast_records, history_records
-from citetide.records import Dossier, Reason, Rejection
+from citetide.records import Dossier, Placement, Reason, Rejection
 from citetide.results.catalog import Overview
 from citetide.settings import Settings
 from citetide.sources import read_events
@@ -104,56 +105,58 @@ class Forecaster:
 
     def __init__(self, corpus: Corpus, settings: Settings, clock: Clock | None = None) -> None:
         names = chosen_models(settings)
-        staged = set_scene(corpus, clock or read_clock(corpus), settings, cut=clock is not None)
-        if len(corpus) and not len(staged.scene.corpus):
-            first = corpus.histories.year.min()
-            raise CitetideError(
-                f"no paper had appeared by {staged.scene.clock.day}; the first is of {first}. Give a later as-of"
-            )
-        self.scene, self._placements = staged.scene, staged.placements
+        self._corpus = corpus
+        self._staged = set_scene(corpus, clock or read_clock(corpus), settings, cut=clock is not None)
+        self.scene = self._staged.scene
+        self.later = np.flatnonzero(corpus.histories.published > (day_number(clock.day) if clock else np.inf))
         self.version = fingerprint(self.scene, settings) if names else ""
         self._mm = MM(settings)  # history records need its groups, whichever models forecast
         self.models = {name: self._mm if name == "mm" else new_model(name, settings) for name in names}
-        for name, model in ({"mm": self._mm} | self.models).items():
-            if len(self.scene.corpus):
-                with task(f"Fitting {name} as of {self.scene.clock.as_of}"):
-                    model.fit(self.scene)
-                    model.survey(self.scene)
+        for name, model in ({"mm": self._mm} | self.models).items() if len(corpus) else ():
+            with task(f"Fitting {name} as of {self.scene.clock.as_of}"):
+                model.fit(self.scene)
+                model.survey(self.scene)
 
     def overview(self) -> Overview:
-        scene = self.scene
+        scene, papers = self.scene, self._corpus.papers
+        areas = {scene.area_names[area] for area in np.unique(scene.area[scene.area >= 0])}
+        areas.update(filter(None, (self._staged.taxonomy.area_of(papers[row]) for row in self.later.tolist())))
         return Overview(
             as_of=scene.clock.as_of,
             day=scene.clock.day,
-            papers=len(scene.corpus),
+            papers=len(papers),
             models=dict.fromkeys(self.models, self.version),
-            areas=[scene.area_names[area] for area in np.unique(scene.area[scene.area >= 0])],
-            years=np.unique(scene.corpus.histories.year).tolist(),
-            note="simulated" if any(paper.id.startswith(SIMULATED) for paper in scene.corpus.papers) else None,
+            areas=sorted(areas),
+            years=np.unique(self._corpus.histories.year).tolist(),
+            note="simulated" if any(paper.id.startswith(SIMULATED) for paper in papers) else None,
         )
 
-    def dossiers(self, reason: Reason = "new") -> Iterator[list[Dossier]]:
-        """Every paper with its forecasts, a chunk at a time, in the order of ids."""
-        corpus, revision = self.scene.corpus, time.time_ns() // 1000
-        with task("Forecasting", len(corpus)) as advance:
-            for start in range(0, len(corpus), CHUNK):
-                papers = corpus.papers[start : start + CHUNK]
-                batch = self.scene.batch(slice(start, start + CHUNK))
-                placements = self._placements.records(start, start + len(papers))
-                histories = history_records(papers, placements, batch, self._mm, revision)
-                forecasts = {
-                    name: forecast_records(
-                        histories, batch, model.forecast(batch), name, self.version, revision, reason
-                    )
-                    for name, model in self.models.items()
-                }
-                yield [
-                    dossier(
-                        paper,
-                        history,
-                        {name: own[n] for name, own in forecasts.items()},
-                        corpus.aliases.get(paper.id, []),
-                    )
-                    for n, (paper, history) in enumerate(zip(papers, histories, strict=True))
-                ]
+    def dossiers(self, reason: Reason = "new", with_later: bool = True) -> Iterator[list[Dossier]]:
+        """The scene's papers with their forecasts, in chunks by id; then those dated after its day, as new arrivals."""
+        scene, later = self.scene, self.later if with_later else self.later[:0]
+        revision = time.time_ns() // 1000
+        with task("Forecasting", len(scene.corpus) + len(later)) as advance:
+            for start in range(0, len(scene.corpus), CHUNK):
+                papers = scene.corpus.papers[start : start + CHUNK]
+                placements = self._staged.placements.records(start, start + len(papers))
+                yield self._dossiers(papers, placements, scene.batch(slice(start, start + CHUNK)), revision, reason)
                 advance(len(papers))
+            for start in range(0, len(later), CHUNK):
+                batch, placed = arrivals(self._corpus, later[start : start + CHUNK], scene, self._staged.classifier)
+                papers = [newcomer.paper for newcomer in batch.newcomers]
+                yield self._dossiers(papers, placed.records(0, len(papers)), batch, revision, "new")
+                advance(len(papers))
+
+    def _dossiers(
+        self, papers: list[Paper], placements: list[Placement], batch: Batch, revision: int, reason: Reason
+    ) -> list[Dossier]:
+        histories = history_records(papers, placements, batch, self._mm, revision)
+        forecasts = {
+            name: forecast_records(histories, batch, model.forecast(batch), name, self.version, revision, reason)
+            for name, model in self.models.items()
+        }
+        aliases = self._corpus.aliases
+        return [
+            dossier(paper, history, {name: own[n] for name, own in forecasts.items()}, aliases.get(paper.id, []))
+            for n, (paper, history) in enumerate(zip(papers, histories, strict=True))
+        ]

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from citetide.arrays import dump_arrays, load_arrays
+from citetide.arrivals import arrivals
 from citetide.clock import Clock
 from citetide.days import YEAR
-from citetide.evaluation.arrivals import arrivals
 from citetide.events import Citation, Paper
 from citetide.forecasting import set_scene
 from citetide.models.base import Scene, mean_of_early_years
@@ -160,7 +160,8 @@ def test_nothing_after_the_as_of_day_changes_a_feature_a_weight_or_a_forecast(na
 def newcomers():
     corpus = corpus_of(literature())
     staged = set_scene(corpus, Clock.closing(AS_OF - 1), SETTINGS)
-    return staged.scene, arrivals(corpus, staged)[0]
+    new = np.flatnonzero(corpus.histories.year == AS_OF)
+    return staged.scene, arrivals(corpus, new, staged.scene, staged.classifier)[0]
 
 
 @every_model

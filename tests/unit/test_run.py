@@ -5,7 +5,7 @@ import pytest
 
 from citetide.settings import Settings
 from citetide.simulator import simulate
-from tests.stream import citetide, exit_status, read_lines, write_events
+from tests.stream import citetide, content, exit_status, read_lines, write_events
 
 SETTINGS = Settings(models="mm", classifier="ibl")
 
@@ -38,9 +38,25 @@ def test_a_replay_keeps_a_forecast_for_every_k_and_each_is_that_years_own(sample
     citetide(SETTINGS, "run", sample, "--out", tmp_path / "one", "--as-of", 2008)
     replayed = read_lines(tmp_path / "all" / "forecasts.jsonl")
     for paper in read_lines(tmp_path / "all" / "papers.jsonl"):
-        assert [one["k"] for one in replayed if one["paper"] == paper["id"]] == list(range(paper["k"] + 1))
-    alone = read_lines(tmp_path / "one" / "forecasts.jsonl")
+        assert [one["k"] for one in replayed if one["paper"] == paper["id"]] == [*range(paper["k"]), paper["k"]]
+    alone = [one for one in read_lines(tmp_path / "one" / "forecasts.jsonl") if one["k"] >= 0]
     assert [one["horizons"] for one in replayed if one["as_of"] == 2008] == [one["horizons"] for one in alone]
+
+
+@pytest.mark.parametrize("as_of", [1990, 2006])
+def test_papers_after_the_as_of_day_are_forecast_as_new_and_change_no_other(sample, as_of, tmp_path):
+    papers = read_lines(sample)
+    earlier = [paper for paper in papers if paper["year"] <= as_of] or [{"id": "no year"}]
+    for name, file in {"all": sample, "earlier": write_events(tmp_path / "earlier.jsonl", earlier)}.items():
+        citetide(Settings(), "run", file, "--out", tmp_path / name, "--as-of", as_of)
+    whole, cut = (list(map(content, read_lines(tmp_path / name / "forecasts.jsonl"))) for name in ("all", "earlier"))
+    assert len(whole) == 3 * len(papers)
+    assert [one for one in whole if one["k"] >= 0] == cut
+    year = {paper["id"]: paper["year"] for paper in papers}
+    for one in whole[len(cut) :]:
+        gains = [(horizon["year"] >= year[one["paper"]], horizon["mean"] > 0) for horizon in one["horizons"]]
+        assert all(has_appeared or not gain for has_appeared, gain in gains)
+    assert any(one["horizons"][0]["mean"] for one in whole[len(cut) :]) == bool(cut)
 
 
 @pytest.mark.parametrize("event", [{"id": "no year"}, {"citing": "A", "cited": "B"}, {"id": "A", "year": 2020}])
@@ -56,7 +72,6 @@ def test_whatever_could_be_read_gives_results_with_every_model(event, tmp_path):
         ("not json", [], "nothing could be read"),
         ('{"id": "A"}', ["--models", "oracle"], "choose from mm, gcn, blend"),
         ('{"id": "A"}', ["--as-of", "spring"], "give a year"),
-        ('{"id": "A", "year": 2020}', ["--as-of", "1990"], "the first is of 2020"),
         ('{"id": "A"}', ["--out", __file__], "is a file; name a folder"),
         ('{"id": "A"}', ["--mm-groups", "0"], "CITETIDE_MM_GROUPS (--mm-groups)"),
     ],

@@ -45,17 +45,15 @@ def run(args: argparse.Namespace) -> None:
         say(loaded.summary)
         forecaster = Forecaster(loaded.corpus, settings, clock)
         scene = forecaster.scene
-        later = len(loaded.corpus) - len(scene.corpus)
-        say(
-            f"Forecasting {len(scene.corpus):,} papers {scene.clock}."
-            + f" {later:,} later ones are left out." * bool(later)
-        )
+        say(f"Forecasting {len(loaded.corpus):,} papers {scene.clock}.")
+        if later := len(forecaster.later):
+            say(f"{later:,} of them are dated after that, so they stand as new and uncited, and cite nothing yet.")
         if not clock and (covered := Clock.on(scene.clock.day).as_of) > scene.clock.as_of:
             say(f"The data reaches the end of {covered}, which stays open. If it is complete, add --as-of {covered}.")
         with ResultWriter(args.out, forecaster.overview()) as writer:
             shown = _paper_to_show(scene.corpus, scene.clock.as_of) if args.replay and len(scene.corpus) else None
             for year in range(int(scene.corpus.histories.year.min()), scene.clock.as_of) if shown else ():
-                for chunk in Forecaster(scene.corpus, settings, Clock.closing(year)).dossiers("k"):
+                for chunk in Forecaster(scene.corpus, settings, Clock.closing(year)).dossiers("k", with_later=False):
                     writer.add_past([forecast for paper in chunk for forecast in paper.forecasts.values()])
                     _show(chunk, shown)
             for chunk in forecaster.dossiers("k" if shown else "new"):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from citetide.arrivals import arrivals
 from citetide.clock import Clock
 from citetide.corpus import Corpus
-from citetide.evaluation.arrivals import arrivals
 from citetide.forecasting import set_scene
 from citetide.models.base import ALWAYS, LEAST_OUTCOMES, Batch, Scene
 from citetide.settings import Settings
@@ -16,6 +16,7 @@ from citetide.settings import Settings
 LAST_K = 5  # the first paper scores k = 0..5
 EARLIER_COHORTS = 5
 FOLDS = 10
+MOST_ARRIVALS = 20_000  # more are thinned evenly
 
 
 @dataclass
@@ -32,7 +33,10 @@ def by_time(corpus: Corpus, as_of: int, closed: int, settings: Settings) -> Iter
     """What `citetide run --as-of` would have said, and then a predictor of the next year's papers as they came."""
     staged = set_scene(corpus, Clock.closing(as_of), settings)
     scene = staged.scene
-    asked = [(scene.batch(), np.flatnonzero(corpus.histories.year <= as_of)), arrivals(corpus, staged)]
+    new = np.flatnonzero(corpus.histories.year == as_of + 1)
+    new = new[:: len(new) // (MOST_ARRIVALS + 1) + 1]
+    arrived, _ = arrivals(corpus, new, scene, staged.classifier)
+    asked = [(scene.batch(), np.flatnonzero(corpus.histories.year <= as_of)), (arrived, new)]
     yield Round(scene, scene, asked, tuple(h for h in scene.horizons if as_of + h <= closed))
 
 

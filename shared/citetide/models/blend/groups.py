@@ -18,7 +18,7 @@ from citetide.corpus import author_key, venue_key
 from citetide.models.base import Floats, Newcomer, Scene
 from citetide.models.blend.momentum import Momentum
 from citetide.models.features.directory import index, look_up
-from citetide.models.features.standing import membership
+from citetide.sparse import membership, ones
 from citetide.terms import count_terms, terms_of
 
 # A group's figures are shrunk as if it held this many more papers, all of them ordinary.
@@ -89,12 +89,7 @@ def memberships_of(
     sizes["terms"] = np.diff(terms.counts.indptr).tolist()
     rows["references"] = np.concatenate([newcomer.references for newcomer in newcomers]).astype(np.int64)
     sizes["references"] = [len(newcomer.references) for newcomer in newcomers]
-    members = {
-        kind: csr_array(
-            (np.ones(len(at), np.float32), np.arange(len(at)), np.cumsum([0, *sizes[kind]])), (len(papers), len(at))
-        )
-        for kind, at in rows.items()
-    }
+    members = {kind: ones(np.arange(len(at)), np.cumsum([0, *sizes[kind]]), len(at)) for kind, at in rows.items()}
     return members, {kind: context[kind][at] for kind, at in rows.items()}
 
 
