@@ -18,8 +18,7 @@ from citetide_services.runtime.metrics import FAILURES, LAST_TURN, STEP
 from citetide_services.runtime.store import RedisUnavailableError, Store, explained
 from citetide_services.runtime.worker import Broker, Worker
 
-IDLE_SECONDS = 0.05  # between looks at an empty queue; it doubles up to the next
-LONGEST_IDLE_SECONDS = 0.2
+IDLE_SECONDS = 0.1  # between looks at an empty queue, and for the next fetch of a backlog
 CHECK_SECONDS = 2
 RETRY_SECONDS = 1
 # Under lag, events go first, so that a paper's many events make one record. Output still gets a share of the time.
@@ -96,17 +95,12 @@ class Loop:
                 lagged = time.monotonic() if lagging else lagged
                 delivery.done.set_result(None)
             self.working = True
-            if lagging and (now := time.monotonic()) < work_at:
-                wait = min(work_at - now, BACKLOG_SECONDS)
-            else:
-                began = time.monotonic()
+            began, busy = time.monotonic(), False
+            if not lagging or began >= work_at:
                 self._pulse(worker.longest_turn)
                 busy = worker.work()
-                wait = (
-                    0 if busy else IDLE_SECONDS if delivery else min(max(2 * wait, IDLE_SECONDS), LONGEST_IDLE_SECONDS)
-                )
                 work_at = time.monotonic() + max(BACKLOG_RATIO * (time.monotonic() - began), BACKLOG_SECONDS)
-                wait = BACKLOG_SECONDS if lagging else wait
+            wait = 0 if busy and not lagging else IDLE_SECONDS
             self._pulse()
             LAST_TURN.labels(self._name).set_to_current_time()
             if delivery or not wait:

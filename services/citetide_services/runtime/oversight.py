@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable
 from datetime import date
-from types import TracebackType
 from typing import Self
 
 from msgspec import Struct
@@ -60,9 +59,7 @@ class Oversight:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.log.close()
         self.store.close()
 
