@@ -1,6 +1,6 @@
 """Ways to split a corpus into what models learn from and what they are asked. Only the split by time is honest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +25,7 @@ class Round:
 
     taught: Scene
     surveyed: Scene
-    asked: list[tuple[Batch, NDArray[np.integer]]]
+    asked: Sequence[tuple[Batch, NDArray[np.integer]]]
     horizons: tuple[int, ...]  # those that are both learned and known by now
 
 
