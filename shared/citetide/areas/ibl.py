@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from citetide.areas.bm25 import Floats, Index, similarity
 from citetide.areas.placements import Placements
@@ -39,7 +40,7 @@ class IBL:
         vars(self).pop("_term_places", None)
         if len(seeds.rows) and (len(seeds.rows) < len(corpus) or any(p.title or p.abstract for p in corpus.papers)):
             terms = terms_of(corpus)
-            with task("Learning areas from seeds"):
+            with task("Learning areas from seeds"), threadpool_limits(1):  # the same weights on any number of cores
                 index = Index.build(terms.counts, seeds)
                 used = np.flatnonzero(index.holders)
                 folded = index.folded[used]

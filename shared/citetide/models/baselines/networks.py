@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from citetide.models.base import Batch, Floats, Forecasts, Model, Scene
 from citetide.models.mm import LEAST_ROWS, WINDOW, Examples, age_class
+from citetide.models.repeatable import repeatable
 
 ROWS_AN_AGE = 20_000  # more are thinned evenly
 BATCH = 256
@@ -44,8 +45,7 @@ class CountNetwork(Model):
         counts, outcome = np.vstack([one.counts for one in by_age]), np.vstack([one.outcome for one in by_age])
         inputs = self.inputs(counts, np.repeat(np.arange(len(by_age)), [len(one.row) for one in by_age]))
         self._learned = (~np.isnan(outcome)).sum(0) >= LEAST_ROWS
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
+        with repeatable():
             self._network = self.network(inputs.shape[-1])
             if self._learned.any():
                 self._train(*(torch.tensor(x, dtype=torch.float32) for x in (inputs, pace(counts), outcome)))
@@ -64,6 +64,7 @@ class CountNetwork(Model):
             schedule.step()
 
     @torch.no_grad()
+    @repeatable()
     def predict(self, batch: Batch) -> Forecasts:
         counts = batch.histories.recent(batch.clock.as_of, WINDOW).astype(np.float64)
         ages = age_class(batch.histories.k(batch.clock.as_of))

@@ -12,6 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from citetide.models.base import LEAST_OUTCOMES, Batch, Floats, Forecasts, Scene
 from citetide.models.features.describe import NAMES, plain
@@ -36,7 +37,7 @@ class Regressor(FeatureModel):
         for h, outcome in enumerate(outcomes.T):
             if len(rows := np.flatnonzero(~np.isnan(outcome))) >= LEAST_OUTCOMES:
                 rows = rows[:: len(rows) // MOST_ROWS + 1]
-                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
                     pipeline = make_pipeline(StandardScaler(), self.estimator(len(rows)))
                     self._fitted[h] = pipeline.fit(features[rows], outcome[rows])
 

@@ -1,7 +1,6 @@
 """Fitting a network with Adam, on torch-geometric."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from torch_geometric.nn import GCNConv
 from citetide.arrays import Arrays
 from citetide.models.gcn.examples import Examples
 from citetide.models.gcn.network import Network
+from citetide.models.repeatable import repeatable
 from citetide.progress import task
 
 BATCH = 256
@@ -21,19 +21,6 @@ RATE = 0.005
 DECAY = 0.1
 SIZE = 5  # of the negative binomial: past about this many citations, a miss counts by its ratio
 ATTENTION = 0.25  # an example is drawn in proportion to this power of its unit, as cited papers are few
-
-
-@contextmanager
-def repeatable() -> Iterator[None]:
-    """A seed and one thread, since threads add in an order that depends on their number."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def count_loss(output: Tensor, outcome: Tensor, unit: Tensor) -> Tensor:

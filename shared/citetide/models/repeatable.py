@@ -1,0 +1,19 @@
+"""Torch that gives the same result on any number of cores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """A seed and one thread: threads add in an order that depends on their number, and crawl on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            yield
+    finally:
+        torch.set_num_threads(threads)
