@@ -1,5 +1,5 @@
 # What differs between the services; every-pod.yaml and every-service.yaml hold the rest.
-# docs/deploy.md has the measurements behind the resources.
+# docs/performance.md has the measurements behind the resources.
 # `replicas` is left out, so that applying this does not undo the autoscaler's work.
 apiVersion: apps/v1
 kind: Deployment
@@ -115,7 +115,7 @@ spec:
           env:
             - {name: OMP_NUM_THREADS, value: "2"}
           resources:
-            requests: {cpu: "1", memory: 2Gi}
+            requests: {cpu: "1", memory: 4Gi}
             limits: {memory: 8Gi}
 ---
 apiVersion: apps/v1
