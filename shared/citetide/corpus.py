@@ -39,7 +39,7 @@ class Corpus:
         supplied_later = self.histories.counts[:, day // YEAR + 1 :].nnz or (self.histories.counts_as_of > day).any()
         if kept.all() and not supplied_later and (self.citations.day <= day).all():
             return self
-        row = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
+        row = renumbered(kept)
         known = self.citations[(self.citations.day <= day) & kept[self.citations.cited]]
         citations = Citations(row[known.citing], row[known.cited], known.day)
         papers = [self.papers[i] for i in np.flatnonzero(kept).tolist()]
@@ -69,6 +69,11 @@ class Corpus:
         """Each paper's venue as a place in the list of venue keys, or -1."""
         codes: dict[str, int] = defaultdict(count().__next__)
         return np.array([codes[venue_key(p.venue)] if p.venue else -1 for p in self.papers], np.int32), list(codes)
+
+
+def renumbered(kept: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Each row's place among the kept ones, or -1. The row -1 stays -1."""
+    return np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
 
 
 def author_key(author: str | Author) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from citetide.arrays import Arrays, dump_arrays, pack
 from citetide.client.control import Agenda, Decision, Request, Train, Volume, new_id
 from citetide.clock import Clock, read_clock
-from citetide.corpus import Compiled, Corpus
+from citetide.corpus import Compiled, Corpus, renumbered
 from citetide.days import day_number
 from citetide.forecasting import Staged, fingerprint, set_scene
 from citetide.models import chosen_models
@@ -51,7 +51,7 @@ def stage(store: Store, compiled: Compiled, agenda: Agenda, request: Request | N
         store.put_blob(stage_key(store, release), name, dump_arrays(arrays))
 
     kept = corpus.histories.published <= day_number(clock.day) if cut else np.ones(len(corpus), bool)
-    rows = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)[compiled.rows]
+    rows = renumbered(kept)[compiled.rows]
     nodes = compiled.nodes[kept]
     put("rows", {"rows": rows})
     put("taxonomy", {"venues": pack(staged.taxonomy.venues)})
